@@ -1,0 +1,53 @@
+# Later entries win, and the command line wins over all. docs/experiments.md explains each key.
+defaults:
+  - _self_
+  - profile: quick
+  - experiment: chunk_size
+  - model: null
+
+name: experiment
+task: retrieval
+rows: []
+baseline: {}
+claims: []
+notes: []
+
+data: auto
+data_dir: null # or $DEEPPICK_DATA
+questions: null
+sample_documents: null
+sample_queries: null
+tuned_on: []
+seed: 0
+
+default_model: minilm
+long_context_model: granite_small
+model:
+  name: ${default_model}
+  revision: null
+  pooling: null
+  query_prompt: null
+  document_prompt: null
+  max_tokens: null
+  trust_remote_code: false
+  base_url: null
+reranker: mmarco
+precision: null
+device: auto
+
+chunk_sizes: [16, 32, 64, 128]
+max_tokens: auto # 8,192, except on your own files, which are read whole
+evidence_budget: 2000
+
+cache_dir: null
+out: null
+keep_text: true
+shards: 1
+shard: null
+
+hydra:
+  output_subdir: null
+  sweep:
+    dir: results/runs/launcher-logs/${now:%Y%m%d-%H%M%S}
+  job:
+    chdir: false

@@ -1,0 +1,11 @@
+# @package _global_
+name: hybrid
+max_tokens: null
+tuned_on: [nfcorpus, qmsum, narrativeqa, 2wikimqa, sample]
+rows:
+  - {method: bm25}
+  - {method: none, max_tokens: model}
+  - {method: hybrid}
+baseline: {method: hybrid}
+notes:
+  - The baseline is `hybrid` itself, so that it is tested against both of its parts.

@@ -1,0 +1,25 @@
+# @package _global_
+name: selection
+task: selection
+tuned_on: [chroma, qmsum, covidqa, wice, "xquad-*"]
+budgets: [1500, 3000, 6000]
+max_snippets: 2
+min_page_characters: 12000
+# By the pages' set; the first match counts. A Chinese character says about three Latin ones.
+budget_scale: {"*xquad-zh": 0.2, "xquad-*": 0.6}
+multilingual: ["xquad-*"]
+multilingual_model: multilingual_minilm
+rows:
+  - {name: beginning, method: beginning}
+  - {name: bm25, method: bm25}
+  - {name: article (late), method: late}
+  - {name: article (naive), method: naive}
+  - {name: default, method: cascade}
+  - {name: default - reranker, method: cascade, reranker: null}
+  - {name: default - bm25, method: cascade, bm25: false}
+  - {name: default - token match, method: cascade, token_match: false}
+  - {name: default - context, method: cascade, context: false}
+  - {name: default - variable length, method: cascade, variable_length: false}
+baseline: {method: late}
+notes:
+  - The rows "default - part" switch one part off and keep the other weights as they are.

@@ -1,0 +1,16 @@
+# @package _global_
+name: url_ranking
+task: url_ranking
+tuned_on: [ambient, cs276, jiang, realtimeqa, trec-session]
+per_host: null
+random_dates: null # give undated URLs a random age of up to this many days
+rows:
+  - {name: search order, method: search_order}
+  - {name: bm25, method: bm25}
+  - {name: reranker, method: reranker}
+  - {name: article, method: blog}
+  - {name: default, method: default}
+  - method: default
+    without: [relevance, bm25, title, consensus, token_match, url_words, search_rank, frequency,
+              host, path, depth, freshness, gated]
+baseline: {method: blog}

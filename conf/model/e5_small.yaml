@@ -1,0 +1,1 @@
+name: e5_small

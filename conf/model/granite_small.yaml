@@ -1,0 +1,1 @@
+name: granite_small

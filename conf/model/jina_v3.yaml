@@ -1,0 +1,1 @@
+name: jina_v3

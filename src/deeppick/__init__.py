@@ -1,0 +1,43 @@
+"""Find the passages, documents and URLs that answer a question."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from deeppick.errors import DeeppickError
+    from deeppick.jina.client import JinaClient
+    from deeppick.ranking.freshness import last_updated
+    from deeppick.ranking.pool import UrlPool
+    from deeppick.ranking.ranker import UrlRanker
+    from deeppick.retrieval.retriever import Retriever
+    from deeppick.scoring.store import VectorStore
+    from deeppick.selection.selector import Selector
+
+__all__ = [
+    "DeeppickError",
+    "JinaClient",
+    "Retriever",
+    "Selector",
+    "UrlPool",
+    "UrlRanker",
+    "VectorStore",
+    "last_updated",
+]
+
+# Each name loads on first use, which keeps `import deeppick` and `deeppick --help` instant.
+_MODULES = {
+    "DeeppickError": "errors",
+    "JinaClient": "jina.client",
+    "Retriever": "retrieval.retriever",
+    "Selector": "selection.selector",
+    "UrlPool": "ranking.pool",
+    "UrlRanker": "ranking.ranker",
+    "VectorStore": "scoring.store",
+    "last_updated": "ranking.freshness",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'deeppick' has no attribute {name!r}")
+    return getattr(import_module(f"deeppick.{_MODULES[name]}"), name)

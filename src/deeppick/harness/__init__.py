@@ -1,0 +1,1 @@
+"""Experiments: a grid of production configurations over labelled data."""

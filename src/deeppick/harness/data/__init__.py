@@ -1,0 +1,1 @@
+"""Labelled data, from the hub, a folder or Python itself."""

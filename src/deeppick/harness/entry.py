@@ -1,0 +1,151 @@
+"""From a command line to a run. Hydra appears only here."""
+
+import difflib
+import logging
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import hydra
+from hydra.core.config_store import ConfigStore
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+import deeppick
+from deeppick.errors import InputError
+from deeppick.harness.config import RunConfig
+from deeppick.harness.folder import check_free
+from deeppick.harness.runner import run_experiment, run_shard
+from deeppick.messages import show_progress
+from deeppick.settings import read_config
+
+log = logging.getLogger(__name__)
+
+# The wheel carries the checkout's conf/ inside the package.
+_PACKAGE = Path(deeppick.__file__).parent
+CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
+
+_TEXT_KEYS = {"data", "data_dir", "questions", "cache_dir", "out", "reranker", "model.name"}
+_TEXT_KEYS |= {"model.query_prompt", "model.document_prompt", "model.revision", "model.base_url"}
+_SWEEP_FLAGS = {"-m", "--multirun"}
+
+
+def main(arguments: Sequence[str]) -> None:
+    arguments = list(arguments)
+    flags = [argument for argument in arguments if argument.startswith("-")]
+    if _SWEEP_FLAGS.intersection(flags):
+        _launch([_for_hydra(a, sweep=True) for a in arguments if a not in _SWEEP_FLAGS])
+    elif flags:
+        sys.argv = ["deeppick", *(a if "=" not in a else _for_hydra(a) for a in arguments)]
+        hydra.main(str(CONF), "config", version_base="1.3")(_job)()
+    else:
+        config = compose(arguments)
+        if config.shard is not None:
+            run_shard(config)
+            return
+        if config.shards > 1:
+            if config.out:
+                check_free(config.out)
+            _launch([*map(_for_hydra, arguments), f"shard=range({config.shards})"])
+        run_experiment(config, arguments)
+
+
+def compose(arguments: Sequence[str]) -> RunConfig:
+    overrides = [_for_hydra(argument) for argument in arguments]
+    try:
+        with hydra.initialize_config_dir(str(CONF), version_base="1.3"):
+            return _parsed(hydra.compose("config", overrides), overrides)
+    except (HydraException, OmegaConfBaseException) as error:
+        raise InputError(_explained(error)) from None
+
+
+def _parsed(config: DictConfig, overrides: Sequence[str]) -> RunConfig:
+    values: Any = OmegaConf.to_container(config, resolve=True)
+    given = {override.partition("=")[0].lstrip("+") for override in overrides}
+    # A model named on the command line inherits nothing from one that the experiment describes.
+    if given & {"model", "model.name"}:
+        values["model"] = {
+            k: v for k, v in values["model"].items() if k == "name" or f"model.{k}" in given
+        }
+    return RunConfig.parse(values)
+
+
+def _job(config: DictConfig) -> None:
+    """What a launcher runs, here or on another machine."""
+    show_progress()
+    overrides = list(HydraConfig.get().overrides.task)
+    parsed = _parsed(config, overrides)
+    if parsed.shard is None:
+        run_experiment(parsed, overrides)
+    else:
+        run_shard(parsed)
+
+
+def _launch(overrides: list[str]) -> None:
+    """Hand a sweep to Hydra's launcher: the plain one, or what `hydra/launcher=` names."""
+    sys.argv = ["deeppick", "--multirun", *overrides]
+    try:
+        hydra.main(str(CONF), "config", version_base="1.3")(_job)()
+    except SystemExit as stop:
+        raise InputError(
+            "A job failed (see above). What was encoded is in the cache; the same command resumes."
+        ) from stop
+
+
+def _for_hydra(argument: str, sweep: bool = False) -> str:
+    """Quote what Hydra's grammar would reject, and resolve names that are not in conf/."""
+    key, equals, value = argument.partition("=")
+    if not equals and not key.startswith("~"):
+        raise InputError(f"{argument!r} is not an override; write key=value.")
+    if sweep and "," in value and not value.startswith("["):
+        return argument
+    if key == "experiment" and value.endswith((".yaml", ".yml")):
+        body = {"name": Path(value).stem, **read_config(Path(value).expanduser())}
+        # The file's own keys win over what it extends.
+        body["defaults"] = [*(d for d in body.get("defaults", []) if d != "_self_"), "_self_"]
+        ConfigStore.instance().store("external", body, group="experiment", package="_global_")
+        return "experiment=external"
+    if key in ("experiment", "profile", "model") and value not in _choices(key):
+        if key != "model" or not ("/" in value or ":" in value or Path(value).is_dir()):
+            other = {"model": ", a hub id or a folder", "experiment": ", or a .yaml file"}.get(
+                key, ""
+            )
+            raise InputError(
+                f"Unknown {key} {value!r}. Choose from {', '.join(_choices(key))}{other}."
+            )
+        key = "model.name"
+    if key not in _TEXT_KEYS or value == "null" or (key == "reranker" and value.startswith("{")):
+        return f"++{key}={value}" if key == "reranker" else argument
+    if key == "data" and value.startswith("[") and value.endswith("]") and not Path(value).exists():
+        items = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", value[1:-1])
+        return f"data=[{','.join(_quoted(item.strip()) for item in items)}]"
+    return f"{key}={_quoted(value)}"
+
+
+def _quoted(value: str) -> str:
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        return value
+    # Backslashes are special only before a quote or an interpolation.
+    return (
+        "'" + re.sub(r"(\\*)('|\$\{|\Z)", lambda m: m[1] * 2 + (m[2] and "\\" + m[2]), value) + "'"
+    )
+
+
+def _choices(group: str) -> list[str]:
+    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
+
+
+def _explained(error: Exception) -> str:
+    if unknown := re.search(r"Could not override '([^']+)'", str(error)):
+        known = [*RunConfig.model_fields, "experiment", "profile", *_TEXT_KEYS, "model.pooling"]
+        if unknown[1] in known:
+            return f"{unknown[1]} is not a setting of this experiment."
+        close = difflib.get_close_matches(unknown[1], known, 1)
+        return f"Unknown setting {unknown[1]!r}." + (f" Did you mean {close[0]}?" if close else "")
+    if "hydra/launcher" in str(error):
+        return "That launcher is not installed. Install deeppick's extra `ray` or `slurm`."
+    return f"Cannot read the settings: {str(error).strip().splitlines()[0]}"

@@ -1,0 +1,1 @@
+"""Reports: one list of blocks, rendered for the terminal, Markdown, HTML and LaTeX."""

@@ -1,0 +1,86 @@
+"""When was a page published and last changed? Read from what the caller has; nothing is fetched."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+from deeppick.ranking.dates import aware, believable, date_in_url, parse_date
+
+# How far each source is trusted: a judgement of how often it means what it says, not a fitted value.
+CONFIDENCE = {
+    "schema.org": 0.95,
+    "meta": 0.9,
+    "cms": 0.85,
+    "visible": 0.75,
+    "url": 0.7,
+    "header": 0.6,
+    "text": 0.5,
+}
+
+_GENERATED_ON_REQUEST = timedelta(minutes=2)
+
+
+class Evidence(NamedTuple):
+    source: str
+    """One of CONFIDENCE's keys."""
+    kind: str
+    """`updated` or `published`."""
+    date: datetime
+    text: str
+
+
+@dataclass(frozen=True)
+class Freshness:
+    updated: datetime
+    """The last known change; the publication, if no change is known."""
+    published: datetime | None
+    confidence: float
+    """In `updated`, from 0 to 1."""
+    evidence: tuple[Evidence, ...]
+
+
+def last_updated(
+    url: str,
+    html: str | bytes | None = None,
+    headers: Mapping[str, str] | None = None,
+    *,
+    now: datetime | None = None,
+) -> Freshness | None:
+    """The page's dates, or None if nothing believable gives one."""
+    now = aware(now or datetime.now(UTC))
+    found = list(_header_dates(headers or {}, now))
+    if moment := date_in_url(url):
+        found.append(Evidence("url", "published", moment, url))
+    if html:
+        from deeppick.ranking.page_dates import page_dates
+
+        found += page_dates(html, now)
+    evidence = sorted(
+        (item for item in dict.fromkeys(found) if believable(item.date, now)),
+        key=lambda item: -CONFIDENCE[item.source],
+    )
+    published = next((item for item in evidence if item.kind == "published"), None)
+    changes = (
+        item
+        for item in evidence
+        if item.kind == "updated"
+        and not (
+            published and published.source != "text" and item.date.date() < published.date.date()
+        )
+    )
+    if (latest := next(changes, published)) is None:
+        return None
+    # A publication date only bounds the last change from below.
+    confidence = CONFIDENCE[latest.source] * (0.8 if latest is published else 1)
+    if published and published.date.date() > latest.date.date():
+        published = None
+    return Freshness(latest.date, published and published.date, confidence, tuple(evidence))
+
+
+def _header_dates(headers: Mapping[str, str], now: datetime) -> Iterator[Evidence]:
+    values = {name.lower(): value for name, value in headers.items()}
+    if modified := parse_date(values.get("last-modified"), now):
+        served = parse_date(values.get("date"), now) or now
+        if served - modified > _GENERATED_ON_REQUEST:
+            yield Evidence("header", "updated", modified, values["last-modified"])

@@ -1,0 +1,94 @@
+"""When two URLs are the same page."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, quote, unquote, unquote_to_bytes, urlencode
+
+import ada_url
+
+from deeppick.errors import InputError
+
+MAX_URL_CHARACTERS = 16_384
+
+# Only what never names a page. `s`, `ref`, `cid`, `source` and `term` often do.
+_TRACKING = re.compile(
+    r"utm_\w+|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|gad_campaignid|srsltid|_ga|_gl|fbclid"
+    r"|msclkid|yclid|ysclid|twclid|ttclid|igshid|igsh|li_fat_id|mc_cid|mc_eid|mkt_tok|_hsenc|_hsmi"
+    r"|__hs\w+|hsctatracking|vero_id|oly_\w+_id|ref_src|s_kwcid|(?:pk|mtm)_(?:campaign|source|medium)"
+    r"|phpsessid|jsessionid",
+    re.IGNORECASE,
+)
+_PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_IN_TEXT = re.compile(
+    r"(?:https?://|(?<![\w/.@])www\.)[^\s<>\"“”«»，。、；：？！（）「」]+", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    """As it was written; a relative link, resolved."""
+    key: str
+    """Equal for all spellings of one page."""
+    host: str
+    segments: tuple[str, ...]
+
+    @property
+    def words(self) -> str:
+        return re.sub(r"[\W_]+", " ", unquote(self.key))
+
+
+def parse_url(url: object, base: str | None = None) -> Address | None:
+    """Parse as a browser does. None for anything but a valid http or https URL."""
+    if not isinstance(url, str) or not 0 < len(url := url.strip()) <= MAX_URL_CHARACTERS:
+        return None
+    try:
+        if not ada_url.check_url(url):
+            url = ada_url.join_url(base or "", url)
+        parsed = ada_url.URL(url)
+    except ValueError:
+        return None
+    if parsed.protocol not in ("http:", "https:"):
+        return None
+
+    host = parsed.hostname.rstrip(".")
+    host = host.removeprefix("www.") if host.count(".") > 1 else host
+    path = _PATH_SESSION.sub("", parsed.pathname).removesuffix("/")
+    segments = [quote(unquote_to_bytes(segment), safe="") for segment in path.split("/")[1:]]
+    # Latin-1 carries any bytes through unchanged.
+    pairs = parse_qsl(parsed.search[1:], keep_blank_values=True, encoding="latin-1")
+    kept = sorted((pair for pair in pairs if not _TRACKING.fullmatch(pair[0])), key=lambda p: p[0])
+    key = "/".join([f"{host}:{parsed.port}" if parsed.port else host, *segments])
+    if kept:
+        key += "?" + urlencode(kept, encoding="latin-1")
+    # Single-page applications keep their routes in the fragment.
+    if parsed.hash.startswith(("#/", "#!")) and parsed.hash.strip("#!/"):
+        key += parsed.hash
+    return Address(url, key, host, tuple(filter(None, segments)))
+
+
+def urls_in(text: str) -> list[Address]:
+    found = []
+    for url in _IN_TEXT.findall(text):
+        url = url.rstrip(".,;:!?'’")
+        while url.endswith((")", "]")) and sum(map(url.count, ")]")) > sum(map(url.count, "([")):
+            url = url[:-1].rstrip(".,;:!?")
+        found.append(parse_url(url if "://" in url else f"https://{url}"))
+    return [address for address in found if address]
+
+
+class Hosts:
+    """A set of hosts that also holds their subdomains."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = set()
+        for name in names:
+            address = parse_url(name if "://" in name else f"https://{name.lstrip('*.')}")
+            if address is None:
+                raise InputError(f"{name!r} is not a host name.")
+            self._names.add(address.host)
+
+    def __contains__(self, host: str) -> bool:
+        labels = host.split(".")
+        return any(".".join(labels[i:]) in self._names for i in range(len(labels)))

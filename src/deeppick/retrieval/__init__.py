@@ -1,0 +1,1 @@
+"""Rank documents by their best span."""

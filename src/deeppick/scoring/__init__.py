@@ -1,0 +1,1 @@
+"""Scorers: index spans, then score questions against the index."""

@@ -1,0 +1,51 @@
+"""BM25 as Lucene defines it, with the defaults of bm25s."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from deeppick.models.protocols import Scores
+from deeppick.scoring.counts import Counts
+from deeppick.text.spans import Spans
+from deeppick.text.words import terms
+
+K1 = 1.5
+B = 0.75
+
+
+def count_terms(words: Counts) -> Counts:
+    return words.analysed(lambda distinct: map(terms, distinct))
+
+
+class BM25Scorer:
+    def index(self, texts: Sequence[str], spans: Sequence[Spans]) -> "BM25Index":
+        started = time.perf_counter()
+        index = BM25Index(count_terms(Counts.of_words(texts, spans)))
+        index.seconds = time.perf_counter() - started
+        return index
+
+
+class BM25Index:
+    vectors = None
+    seconds = 0.0
+
+    def __init__(self, counts: Counts) -> None:
+        self._columns = counts.columns
+        self._postings = counts.matrix.tocsc()
+        lengths = counts.matrix.sum(axis=1)
+        holders = np.diff(self._postings.indptr)
+        self._idf = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5)).astype(np.float32)
+        self._saturation = K1 * (1 - B + B * lengths / max(lengths.mean(), 1e-9))
+
+    def score(self, questions: Sequence[str]) -> Scores:
+        asked = Counts.of(
+            [self._columns[term] for term in terms(question) if term in self._columns]
+            for question in questions
+        )
+        columns = np.fromiter(asked.columns, np.int64)
+        weights = self._postings[:, columns]
+        weights.data = weights.data / (weights.data + self._saturation[weights.indices])
+        weights.data *= np.repeat(self._idf[columns], np.diff(weights.indptr))
+        scores: Scores = (asked.matrix @ weights.T).toarray().astype(np.float32, copy=False)
+        return scores

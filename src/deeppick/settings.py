@@ -1,0 +1,63 @@
+"""Validated, immutable settings that round-trip through YAML."""
+
+import os
+from collections.abc import Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from deeppick.errors import InputError
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+
+MAX_QUESTION_CHARACTERS = 100_000
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        """Validate a mapping; the error names each wrong key."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, problem['loc'])) or cls.__name__}: "
+                + ("unknown setting" if problem["type"] == "extra_forbidden" else problem["msg"])
+                for problem in error.errors()
+            ]
+            raise InputError("Invalid settings. " + "; ".join(problems)) from None
+
+
+def read_config(source: ConfigSource) -> dict[str, Any]:
+    """Return the mapping itself, or the one in a YAML file."""
+    if isinstance(source, Mapping):
+        return dict(source)
+    try:
+        values = yaml.safe_load(Path(source).read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read the configuration {source}: {error}") from None
+    if not isinstance(values, dict):
+        raise InputError(f"{source} must hold a YAML mapping of settings.")
+    return values
+
+
+def checked_question(question: object) -> str:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError("The question is empty or is not text.")
+    if len(question) > MAX_QUESTION_CHARACTERS:
+        raise InputError(
+            f"The question has {len(question):,} characters; the limit is "
+            f"{MAX_QUESTION_CHARACTERS:,}. Are the arguments in the right order?"
+        )
+    return question
+
+
+def checked_count(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(value)

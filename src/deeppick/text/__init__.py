@@ -1,0 +1,1 @@
+"""Spans of the original text, and the ways to find them."""

@@ -1,0 +1,101 @@
+"""Ways to cut a text into chunks. Each returns spans that together cover the whole text."""
+
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+import sentencex
+from numpy.typing import NDArray
+
+from deeppick.errors import InputError
+from deeppick.text.markdown import code_blocks
+from deeppick.text.spans import Integers, Spans, between, encodable, group, merged, slices, whole
+from deeppick.text.tokens import Tokenizer
+
+Boundary = Callable[[str], Spans]
+
+_HEADING = re.compile(r"^ {0,3}#{1,6}(?=\s|$)|^[^\n]+\n {0,3}(?:=+|-{3,})[ \t\r]*$", re.MULTILINE)
+_BLOCK_CHARACTERS = 5_000
+
+
+def by_tokens(text: str, tokenizer: Tokenizer, size: int, overlap: int = 0) -> Spans:
+    return group(tokenizer.tokenize(text).starts, len(text), size, overlap)
+
+
+def by_characters(text: str, size: int, overlap: int = 0) -> Spans:
+    starts = np.arange(0, max(len(text) - overlap, 1), size - overlap)
+    return np.stack([starts, np.minimum(starts + size, len(text))], axis=1)
+
+
+def by_sentences(text: str, size: int = 1, overlap: int = 0) -> Spans:
+    return group(sentence_starts(text), len(text), size, overlap)
+
+
+def by_headings(text: str) -> Spans:
+    """One span for each Markdown section; a `#` in a code block is no heading."""
+    starts = np.array([match.start() for match in _HEADING.finditer(text)], dtype=np.int64)
+    in_code = np.searchsorted(code_blocks(text).ravel(), starts, side="right") % 2 == 1
+    first_word = len(text) - len(text.lstrip())
+    return between(starts[~in_code & (starts > first_word)], len(text))
+
+
+def by_meaning(text: str, embed: Callable[[str, Spans], NDArray[np.float32]], size: int) -> Spans:
+    """Join the most similar neighbouring sentences until chunks average `size` sentences."""
+    sentences = by_sentences(text)
+    cuts = -(-len(sentences) // size) - 1
+    if cuts < 1:
+        return whole(text)
+    vectors = embed(text, sentences)
+    similarity = (vectors[:-1] * vectors[1:]).sum(axis=1)
+    return between(sentences[1:, 0][np.argsort(similarity, kind="stable")[:cuts]], len(text))
+
+
+def sentence_starts(text: str) -> Integers:
+    """The offset of each sentence's first character that is not white space."""
+    return np.fromiter(_sentence_starts(encodable(text)), np.int64)
+
+
+def _sentence_starts(text: str) -> Iterator[int]:
+    # Blocks keep the time linear, and an unclosed quotation mark from joining whole pages.
+    offset, resumed = 0, False
+    while offset < len(text):
+        block = text[offset : offset + _BLOCK_CHARACTERS]
+        starts = [
+            offset + found["end_index"] - len(words)
+            for found in sentencex.get_sentence_boundaries("en", block)
+            if (words := block[found["start_index"] : found["end_index"]].lstrip())
+        ]
+        yield from starts[resumed:]
+        resumed = resumed or bool(starts)
+        unfinished = len(starts) > 1 and offset + len(block) < len(text)
+        offset = starts[-1] if unfinished else offset + len(block)
+
+
+def from_function(function: str | Callable[[str], Iterable[tuple[int, int]]]) -> Boundary:
+    """Check the spans of a user's `text -> spans` function, given itself or as `module:name`."""
+    try:
+        split = pkgutil.resolve_name(function) if isinstance(function, str) else function
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"boundary={function} is not tokens, characters, sentences, headings, semantic or an "
+            f"importable module:function ({error})."
+        ) from None
+
+    def boundary(text: str) -> Spans:
+        if not text.strip():
+            return whole(text)
+        try:
+            spans = np.array([(start, end) for start, end in split(text)]).reshape(-1, 2)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{function} must return (start, end) pairs: {error}") from error
+        if spans.dtype.kind not in "iu" or not (
+            spans.min() >= 0 and spans.max() <= len(text) and (np.diff(spans) > 0).all()
+        ):
+            raise InputError(f"{function} must return whole numbers 0 <= start < end <= len(text).")
+        gaps = np.concatenate([[0], merged(spans).ravel(), [len(text)]]).reshape(-1, 2)
+        # What the function skips stays searchable, as chunks of its own.
+        skipped = gaps[[any(map(str.isalnum, gap)) for gap in slices(text, gaps)]]
+        return np.unique(np.concatenate([spans, skipped]).astype(np.int64), axis=0)
+
+    return boundary
