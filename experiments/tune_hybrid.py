@@ -18,7 +18,7 @@ from deeppick.scoring.hybrid import HybridScorer, HybridWeights
 from deeppick.storage import cache_root
 
 SETS = ["nfcorpus", "qmsum", "narrativeqa", "2wikimqa", "sample"]
-GRID = [HybridWeights(*values) for values in product((0.3, 0.6), (1, 2, 3), (0, 2, 4))]
+GRID = [HybridWeights(*values) for values in product((0.3, 0.6), (1, 2, 3), (0, 2, 3, 4))]
 
 
 def main():

@@ -4,7 +4,7 @@ task: pipeline
 max_tokens: null
 top_documents: 5
 rows:
-  - {method: none, max_tokens: model}
+  - {method: hybrid}
 baseline: {stage: retrieve}
 notes:
   - >-

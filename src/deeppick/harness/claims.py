@@ -7,6 +7,7 @@ import pandas as pd
 
 from deeppick.harness.config import Claim
 from deeppick.harness.results import Run
+from deeppick.harness.statistics import FEWEST_GROUPS
 from deeppick.harness.summary import Paired, select
 
 HOLDS, CONTRADICTED, UNDECIDED, NOT_TESTED = "holds", "contradicted", "undecided", "not tested"
@@ -50,7 +51,7 @@ def _judge(run: Run, claim: Claim, dataset: str) -> dict[str, Any]:
     low, high = paired.resampler.interval(contrast).ravel()
     verdict, reason = decide(claim, low, high), None
     # Resampling cannot see what a handful of documents, or a sample without one miss, leaves out.
-    if paired.resampler.groups < 6 or low == high:
+    if paired.resampler.groups < FEWEST_GROUPS or low == high:
         verdict, reason = UNDECIDED, "too few documents differ to estimate an interval"
     return {
         "verdict": verdict,

@@ -38,7 +38,7 @@ def check_free(folder: Path) -> None:
 def claimed(out: Path | None, name: str) -> Iterator[Path]:
     try:
         (out or _RUNS).mkdir(parents=True, exist_ok=True)
-        prefix = f"{slug(name)}-{datetime.now():%Y%m%d-%H%M%S}-"
+        prefix = f"{slug(name)}-{datetime.now().astimezone():%Y%m%d-%H%M%S}-"
         folder = out or _RUNS / Path(tempfile.mkdtemp(prefix=prefix, dir=_RUNS)).name
     except OSError as error:
         raise InputError(f"Cannot create the folder {out or _RUNS}: {error.strerror}") from None

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from deeppick.harness.results import Run
-from deeppick.harness.statistics import ALPHA, holm
+from deeppick.harness.statistics import ALPHA, FEWEST_GROUPS, holm
 from deeppick.harness.summary import Paired, select
 
 
@@ -34,8 +34,7 @@ def recommend(run: Run, table: str) -> Recommendation | None:
     if len(differences.columns):
         tied = list(differences.columns[holm(paired.resampler.p_values(differences)) >= ALPHA])
         limits = paired.resampler.detectable(differences)
-        # With five groups or fewer, no sign-flip test reaches 5%.
-        if limits.any() and paired.resampler.groups > 5:
+        if limits.any() and paired.resampler.groups >= FEWEST_GROUPS:
             detectable = float(np.median(limits[limits > 0]))
     costs = [column for column in ("vectors", "seconds") if column in cells]
     cheapest = cells[cells["row"].isin([best, *tied])].sort_values(costs).iloc[0]

@@ -10,6 +10,8 @@ from scipy.special import ndtr, stdtrit
 Floats = NDArray[np.float64]
 
 ALPHA = 0.05
+FEWEST_GROUPS = 6
+"""With fewer, no sign-flip test can reach 5%."""
 
 _RESAMPLES = 10_000
 _FEWEST_RESAMPLES = 1000
@@ -45,14 +47,18 @@ class Resampler:
         """The low and high end of each column's 95% interval; NaN with a single group.
 
         Plain percentiles are too narrow with few groups, so they are widened to match Student's t
-        (the expanded percentile interval).
+        (the expanded percentile interval). With very few, Student's interval itself is used.
         """
         means = self._means(values)
         if self.groups < 2:
             return np.full((2, means.shape[1]), np.nan)
         freedom = self.groups - 1
-        tail = ndtr(np.sqrt(self.groups / freedom) * stdtrit(freedom, ALPHA / 2))
-        return np.quantile(means, [tail, 1 - tail], axis=0)
+        reach = np.sqrt(self.groups / freedom) * stdtrit(freedom, [ALPHA / 2, 1 - ALPHA / 2])
+        if self.groups < FEWEST_GROUPS:
+            return np.asarray(
+                np.mean(np.asarray(values), axis=0) + np.outer(reach, means.std(axis=0))
+            )
+        return np.quantile(means, ndtr(reach), axis=0)
 
     def p_values(self, differences: ArrayLike) -> Floats:
         """Two-sided, from flipping the sign of whole groups."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from deeppick.harness.config import Filter
-from deeppick.harness.metrics import METRIC_LABELS
+from deeppick.harness.metrics import COUNTS, METRIC_LABELS
 from deeppick.harness.statistics import Resampler, holm
 
 OK, NOT_RUN = "ok", "not run"
@@ -56,7 +56,8 @@ def summarise(
             some = paired.all.groupby("query_id")["group"].first()[values.index]
             resampler = paired.resampler if len(values) == len(paired.queries) else Resampler(some)
             columns[name] = values[names].mean().to_numpy()
-            columns[f"{name}_low"], columns[f"{name}_high"] = resampler.interval(values[names])
+            interval = resampler.interval(values[names]).clip(0, None if name in COUNTS else 1)
+            columns[f"{name}_low"], columns[f"{name}_high"] = interval
         if not paired.all["reported"].all():
             columns[f"{metric}_all_queries"] = (
                 paired.all.groupby("row")[metric].mean()[names].to_numpy()

@@ -16,7 +16,8 @@ _TABLE_NAMES = ("word_embeddings.weight", "tok_embeddings.weight", "embed_tokens
 class TokenTable:
     def __init__(self, config: ModelConfig) -> None:
         self._files = locate(config)
-        self.name, self.revision, self.precision = config.name, self._files.revision, "float16"
+        self.name = f"token vectors of {config.name}"
+        self.revision, self.precision = self._files.revision, "float16"
         self._tokenizer = self._files.load_tokenizer()
         self._tokenizer.encode_special_tokens = True
         path = self._files.derived / "token-table.npy"
@@ -46,4 +47,4 @@ class TokenTable:
                     if key == "embeddings" or key.endswith(_TABLE_NAMES):
                         table: Vectors = weights.get_tensor(key)
                         return table
-        raise ModelError(f"{self.name} has no table of token vectors in a safetensors file.")
+        raise ModelError(f"Found no {self.name} in its safetensors files.")

@@ -25,8 +25,8 @@ _FEEDBACK_DOCUMENTS = 5
 class HybridWeights(NamedTuple):
     window: float = 0.6
     """The best window's share of the lexical score; the whole document has the rest."""
-    dense: float = 2.0
-    feedback: float = 2.0
+    dense: float = 3.0
+    feedback: float = 3.0
     """For likeness to the first results."""
 
 
