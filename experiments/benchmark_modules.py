@@ -5,12 +5,10 @@ DEEPPICK_DATA=DIR python experiments/benchmark_modules.py [--blog]
 --blog also times the article's selector with minilm on the same 200,000-token page.
 """
 
-import os
-import resource
 import sys
-import time
-from pathlib import Path
 from statistics import median
+
+from measuring import DATA, peak_gigabytes, timed
 
 from deeppick import Selector, UrlPool, UrlRanker
 from deeppick.harness.data.catalog import retrieval_sets
@@ -19,14 +17,7 @@ from deeppick.harness.manifest import hardware
 from deeppick.models.config import ModelConfig
 from deeppick.models.loading import load_encoder
 
-DATA = Path(os.environ["DEEPPICK_DATA"])
 REPEATS = 3
-
-
-def timed(call, *arguments, **options):
-    started = time.perf_counter()
-    call(*arguments, **options)
-    return time.perf_counter() - started
 
 
 def pages(tokens):
@@ -81,7 +72,7 @@ def main():
     print(hardware())
     ours = time_selector()
     time_ranker()
-    print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+    print(f"peak memory: {peak_gigabytes():.2f} GB")
     if "--blog" in sys.argv:
         theirs = timed(Selector.blog(model="minilm").load().select, *next(pages(200_000)))
         print(f"article's selector, 200,000 tokens: {theirs:.1f} s, {theirs / ours:.1f} times ours")

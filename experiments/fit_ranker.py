@@ -7,11 +7,11 @@ DEEPPICK_DATA=DIR python experiments/fit_ranker.py
 """
 
 import json
-import os
 from pathlib import Path
 
 import numpy as np
 from fitting import fit_softmax
+from measuring import DATA
 
 from deeppick import UrlRanker
 from deeppick.harness.data.sessions import FOLDS, session_sets
@@ -26,7 +26,7 @@ IGNORED = {"realtimeqa": ("host", "path")}
 
 def examples():
     default = UrlRanker(without=("gated", "boosted"))
-    for found in session_sets(["auto"], Path(os.environ["DEEPPICK_DATA"])):
+    for found in session_sets(["auto"], DATA):
         for session in found.sessions:
             entries = session.pool().unvisited()
             gains = np.array([max(session.grades.get(e.address.key, 0), 0) for e in entries]) ** 2

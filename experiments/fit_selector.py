@@ -4,12 +4,12 @@ DEEPPICK_DATA=DIR python experiments/fit_selector.py
 """
 
 import json
-import os
 import random
 from pathlib import Path
 
 import numpy as np
 from fitting import fit_softmax
+from measuring import DATA
 from scipy.special import softmax
 
 from deeppick import Selector
@@ -31,7 +31,7 @@ PAIRS = [
 
 def examples(selector):
     """Each tuning question with its index, its evidence's share in each unit, and its weight."""
-    for data in span_sets([*ENGLISH, *PAIRS], Path(os.environ["DEEPPICK_DATA"])):
+    for data in span_sets([*ENGLISH, *PAIRS], DATA):
         pages = {
             doc: selector.index(data.documents[doc])
             for doc in split_pages(data)[1]

@@ -3,12 +3,11 @@
 DEEPPICK_DATA=DIR python experiments/tune_hybrid.py
 """
 
-import os
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from measuring import DATA
 
 from deeppick import Retriever, VectorStore
 from deeppick.harness.data.catalog import retrieval_sets
@@ -24,7 +23,7 @@ GRID = [HybridWeights(*values) for values in product((0.3, 0.6), (1, 2, 3), (0, 
 def main():
     retriever = Retriever(method="hybrid", model="minilm", store=VectorStore(cache_root()))
     table = {}
-    for data in retrieval_sets(SETS, Path(os.environ["DEEPPICK_DATA"]))[0]:
+    for data in retrieval_sets(SETS, DATA)[0]:
         queries = {name: text for name, text in data.queries.items() if in_tuning_quarter(text)}
         texts, spans = zip(*map(retriever.chunk, data.documents.values()), strict=True)
         index = HybridScorer(retriever.dense).index(texts, spans)

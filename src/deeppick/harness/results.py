@@ -67,7 +67,7 @@ def load_run(folder: str | Path) -> Run:
 
 
 def compare(runs: Sequence[Run], folder: Path) -> Run:
-    """One run out of several. Rows share a table only if they had the same documents and queries."""
+    """One run out of several. Rows share a table only if their data was the same."""
     if len({run.metric for run in runs}) > 1:
         raise InputError("These runs measure different things and cannot be compared.")
     labels = _distinct([run.folder.resolve().name for run in runs])
@@ -76,7 +76,8 @@ def compare(runs: Sequence[Run], folder: Path) -> Run:
     )
     titles = dict(zip(identities, _distinct([name for name, _ in identities]), strict=True))
     tables: dict[str, Any] = {}
-    cells, per_query = [], []
+    cells: list[pd.DataFrame] = []
+    per_query: list[pd.DataFrame] = []
     for label, run in zip(labels, runs, strict=True):
         renamed = {name: titles[name, t["identity"]] for name, t in run.manifest["tables"].items()}
         for name, table in run.manifest["tables"].items():

@@ -81,6 +81,6 @@ def summarise(
             "queries": len(values),
             "groups": paired.resampler.groups,
         }
-        results |= pd.DataFrame(columns, index=rows.index).to_dict("index")  # type: ignore[operator]
+        results |= pd.DataFrame(columns, index=rows.index).to_dict("index")
     statistics = pd.DataFrame.from_dict(results, orient="index")
     return cells.drop(columns=statistics.columns, errors="ignore").join(statistics)

@@ -98,7 +98,7 @@ class LocalEncoder:
         firsts = [i for i, window in enumerate(passes) if window.position == 0]
         pooled = np.stack([outputs[i] for i in range(len(passes))]) * weights
         means = np.add.reduceat(pooled, firsts) / np.add.reduceat(weights, firsts)
-        return unit_vectors(heads(means), self.name)
+        return unit_vectors(heads(means.astype(np.float32)), self.name)
 
     def encode_late(
         self, texts: Sequence[str], spans: Sequence[Spans], window_overlap: float
@@ -127,7 +127,7 @@ class LocalEncoder:
             first, last = own[touched].clip(0, len(kept)).T
             sums[window.owner][touched] += running[last] - running[first]
         return [
-            unit_vectors(heads(sums.pop(i) / np.diff(own).astype(np.float32)), self.name)
+            unit_vectors(heads((sums.pop(i) / np.diff(own)).astype(np.float32)), self.name)
             for i, own in enumerate(ranges)
         ]
 

@@ -4,7 +4,6 @@ import pkgutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor, nn
@@ -49,7 +48,7 @@ def load_heads(files: ModelFiles, card: Card) -> Callable[[Vectors], Vectors]:
             steps.append(nn.functional.normalize)
 
     def apply(vectors: Vectors) -> Vectors:
-        rows = torch.from_numpy(np.asarray(vectors, dtype=np.float32))
+        rows = torch.from_numpy(vectors)
         for step in steps:
             rows = step(rows)
         return rows.numpy()

@@ -27,7 +27,7 @@ Runner = Callable[[list[Integers], list[Integers]], list[Scores]]
 
 
 class RememberingReranker:
-    """Scores each pair once, so that a growing pool or a repeated question costs only what is new."""
+    """Scores each pair once, so that a growing pool costs only what is new."""
 
     name: str
 

@@ -116,11 +116,15 @@ def _parse_words(text: str, today: datetime) -> datetime | None:
     settings = {
         "RELATIVE_BASE": today.replace(hour=12, tzinfo=None),
         "PREFER_DATES_FROM": "past",
-        "PREFER_DAY_OF_MONTH": "first",
-        "PREFER_MONTH_OF_YEAR": "first",
         "PARSERS": ["relative-time", "absolute-time"],
         # A bare word or small number would otherwise be read as a day of this year.
-        "REQUIRE_PARTS": [] if re.search(r"\d{4}", text) else ["day", "month"],
+        "REQUIRE_PARTS": ["day", "month"],
     }
-    moment = dateparser.parse(text, languages=_LANGUAGES, settings=settings)  # type: ignore[arg-type]
+    if re.search(r"\d{4}", text):
+        settings |= {
+            "REQUIRE_PARTS": [],
+            "PREFER_DAY_OF_MONTH": "first",
+            "PREFER_MONTH_OF_YEAR": "first",
+        }
+    moment = dateparser.parse(text, languages=_LANGUAGES, settings=settings)
     return aware(moment) if moment else None

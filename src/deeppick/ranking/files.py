@@ -52,7 +52,7 @@ def _plain_rows(text: str, name: str) -> list[Row]:
         if url := line.strip().strip('"'):
             if url.lower().startswith("http") and len(url.split()) > 1:
                 raise InputError(
-                    f"{name}, line {number}: expected one URL a line, or a header with a 'url' column."
+                    f"{name}, line {number}: expected one URL a line, or a 'url' column."
                 )
             rows.append(Row(f"{name}, line {number}", {"url": url}))
     return rows

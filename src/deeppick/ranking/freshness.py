@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from deeppick.ranking.dates import aware, believable, date_in_url, parse_date
 
-# How far each source is trusted: a judgement of how often it means what it says, not a fitted value.
+# How far each source is trusted: a judgement, not a fitted value.
 CONFIDENCE = {
     "schema.org": 0.95,
     "meta": 0.9,

@@ -55,7 +55,8 @@ _ANY_DATE = re.compile(_DATE)
 _LABELLED_DATE = re.compile(
     r"(?:updated|last (?:update|modified|edited|revised|changed)|aktualisiert|zuletzt (?:geändert|"
     r"bearbeitet)|mise? à jour|actualizado|actualización|atualizado|aggiornato|bijgewerkt|обновлено"
-    rf"|更新(?:于|时间|日期|日)?)[\s:：]{{0,3}}(?:(?:on|at|am|le|el|em|il|op) )?(?:\w+day,? )?{_DATE}",
+    rf"|更新(?:于|时间|日期|日)?)[\s:：]{{0,3}}"
+    rf"(?:(?:on|at|am|le|el|em|il|op) )?(?:\w+day,? )?{_DATE}",
     re.IGNORECASE,
 )
 

@@ -85,7 +85,7 @@ class UrlRanker:
 
     @classmethod
     def blog(cls, **settings: Any) -> Self:
-        """The article's formula. It published no weight for dates or gated hosts, so neither acts."""
+        """The article's formula. Dates and gated hosts have no published weight, and do not act."""
         return cls(**{"method": "blog", **settings})
 
     @classmethod
@@ -130,7 +130,8 @@ class UrlRanker:
         weights = np.where(is_named, weights.max(), weights)
 
         taken: Counter[str] = Counter()
-        leading, following = [], []
+        leading: list[int] = []
+        following: list[int] = []
         for i in sorted(range(len(entries)), key=lambda i: (not is_named[i], -scores[i])):
             taken[host := entries[i].address.host] += 1
             within_cap = is_named[i] or per_host is None or taken[host] <= per_host
@@ -164,7 +165,7 @@ class UrlRanker:
             "url_words": signals.bm25(question, [entry.address.words for entry in entries]),
             "search_rank": signals.search_ranks(entries),
             "frequency": np.log1p([entry.seen for entry in entries]),
-            # Shares of a large pool; the constant keeps a handful of URLs from looking like a trend.
+            # The constant keeps a handful of URLs from looking like a trend.
             "host": signals.host_counts(entries) / (len(entries) + 10),
             "path": signals.path_counts(entries) / (len(entries) + 10),
             "depth": np.log1p([len(entry.address.segments) for entry in entries]),

@@ -67,7 +67,7 @@ def bm25(question: str, texts: Sequence[str]) -> Floats:
 
 
 def title_focus(question: str, entries: Sequence[Entry]) -> Floats:
-    """The share of a title's terms that the question has: is the page about this and little else?"""
+    """The share of a title's terms that the question has: is the page about little else?"""
     asked = set(terms(question))
     titles = (set(terms(" ".join(entry.titles[:1]))) for entry in entries)
     return np.array([len(asked & title) / (len(title) + 1) for title in titles])

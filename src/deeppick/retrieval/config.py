@@ -15,9 +15,9 @@ _HYBRID_WINDOWS = {"boundary": "characters", "chunk_size": 4000, "overlap": 2000
 
 class RetrieverConfig(Settings):
     method: Literal["none", "naive", "late", "bm25", "hybrid"] = "hybrid"
-    model: ModelConfig = ModelConfig(name="minilm")
+    model: ModelConfig = ModelConfig.parse("minilm")
     boundary: str | Callable[[str], Any] | None = None
-    """tokens, characters, sentences, headings, semantic or `module:function`; None is no chunking."""
+    """tokens, characters, sentences, headings, semantic or `module:function`, or None."""
     chunk_size: int | None = Field(None, gt=0)
     overlap: int = Field(0, ge=0)
     max_tokens: int | Literal["model"] | None = None

@@ -45,7 +45,7 @@ class Index:
 
     def chunk_scores(self, question: str) -> Scores:
         """A score for each row of `spans`."""
-        return next(self._blocks([question]))[0]  # type: ignore[no-any-return]
+        return next(self._blocks([question]))[0]
 
     def search(self, question: str, k: int = 10) -> list[Hit]:
         """The best documents, each with its best span."""
@@ -67,7 +67,7 @@ class Index:
         return results
 
     def passages(self, questions: Sequence[str], budget: int) -> list[list[Hit]]:
-        """The best spans of all documents, up to `budget` characters; the last one is cut to fit."""
+        """The best spans of all documents, up to `budget` characters; the last is cut to fit."""
         budget, lengths = checked_count("budget", budget), np.diff(self.spans).ravel()
         enough = min(budget, len(lengths))
         results = []

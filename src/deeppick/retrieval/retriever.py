@@ -131,7 +131,7 @@ class Retriever:
 
 
 def fill_store(retrievers: Iterable[Retriever], texts: Sequence[str]) -> None:
-    """Encode for many retrievers at once: one pass feeds every late size and the unchunked vector."""
+    """Encode for many retrievers: one pass feeds every late size and the unchunked vector."""
     requests: defaultdict[DenseScorer, list[Request]] = defaultdict(list)
     for retriever in retrievers:
         if retriever.dense:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from deeppick.models.protocols import Reranker
+from deeppick.models.protocols import Reranker, Scores
 from deeppick.models.static import TokenTable
 from deeppick.scoring.bm25 import BM25Index, count_terms
 from deeppick.scoring.counts import Counts
@@ -33,6 +33,7 @@ _PARAGRAPH_SIZE = 250
 _CONTEXTS = {"near": 1, "wide": 4}
 _SIZE_PER_TOKEN = 4
 _FEWEST_CANDIDATES = 8
+_UNITS_READ_ALONE = 8
 _LOGIT_RANGE = 12.0
 
 
@@ -48,7 +49,7 @@ class CascadeScorer:
 
 
 class CascadeIndex:
-    """Units are grouped into passages, and passages into windows; none crosses into another text."""
+    """Units form passages, and passages form windows; none crosses into another text."""
 
     def __init__(self, scorer: CascadeScorer, texts: Sequence[str], units: Sequence[Units]) -> None:
         self._scorer, self._texts = scorer, texts
@@ -107,22 +108,24 @@ class CascadeIndex:
         order = np.argsort(-np.add.reduceat(shares, self._firsts), kind="stable")
         cost = (np.add.reduceat(self._sizes, self._firsts)[order] + len(question)) / _SIZE_PER_TOKEN
         chosen = order[: max(int(np.searchsorted(np.cumsum(cost + 4), tokens)), _FEWEST_CANDIDATES)]
-        logits = self._scorer.reranker.score(question, [self._text_of(i) for i in chosen])
+        # An answer amid unrelated text is easier to see alone, so the likeliest units are read too.
+        alone = np.argsort(-shares, kind="stable")[:_UNITS_READ_ALONE]
+        ranges = [*zip(self._edges[chosen], self._edges[chosen + 1], strict=True)]
+        ranges += zip(alone, alone + 1, strict=True)
+        logits = self._scorer.reranker.score(question, [self._text_of(*own) for own in ranges])
 
-        read, lift = np.zeros((2, len(order)))
-        read[chosen] = 1
-        lift[chosen] = np.maximum(logits - logits.max() + _LOGIT_RANGE, 0) / _LOGIT_RANGE
-        peak = read * np.exp((lift - 1) * _LOGIT_RANGE / 2)
+        read, lift, peak = _lifts(logits[: len(chosen)], chosen, len(order))
         signals = {"read": read, "rerank": lift, "rerank_peak": peak}
         signals = {name: values[self._passage] for name, values in signals.items()}
         for name, means in self._window_means(peak).items():
             signals[f"rerank_{name}"] = np.sqrt(np.maximum(means, 0))
+        read, lift, peak = _lifts(logits[len(chosen) :], alone, len(shares), logits.max())
+        signals |= {"read_unit": read, "rerank_unit": lift, "rerank_unit_peak": peak}
         return signals, float(expit(logits.max() / 2))
 
-    def _text_of(self, passage: int) -> str:
-        start = self._spans[self._edges[passage], 0]
-        end = self._spans[self._edges[passage + 1] - 1, 1]
-        return self._texts[self._owner[passage]][start:end].strip()
+    def _text_of(self, first: int, last: int) -> str:
+        text = self._texts[self._owner[self._passage[first]]]
+        return text[self._spans[first, 0] : self._spans[last - 1, 1]].strip()
 
     def _window_ranges(self, reach: int) -> Integers:
         passages = np.arange(len(self._owner))
@@ -141,6 +144,14 @@ class CascadeIndex:
 def weighted(signals: Signals, weights: Mapping[str, float]) -> Floats:
     total: Floats = np.sum([weights[name] * values for name, values in signals.items()], axis=0)
     return total
+
+
+def _lifts(logits: Scores, read: Integers, count: int, best: float | None = None) -> Floats:
+    """Whether each item was read, and its logit against the best: on a line, and sharply peaked."""
+    values = np.zeros((3, count))
+    below = np.maximum(logits - (logits.max() if best is None else best), -_LOGIT_RANGE)
+    values[:, read] = np.ones_like(below), 1 + below / _LOGIT_RANGE, np.exp(below / 2)
+    return values
 
 
 def _passage_openings(units: Units) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Score spans by cosine. Naive chunking reads each span alone; late chunking reads it in context."""
+"""Score spans by cosine. Naive chunking reads each span alone, late chunking in context."""
 
 import time
 from collections.abc import Iterator, Sequence

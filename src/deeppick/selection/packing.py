@@ -1,4 +1,4 @@
-"""The default way from unit scores to snippets: whole sentences and lines, in runs of any length."""
+"""From unit scores to snippets: whole sentences and lines, in runs of any length."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -28,7 +28,8 @@ def pack(
     spans = np.concatenate([own.spans for own in units])
     owners = np.repeat(np.arange(len(units)), [len(own.spans) for own in units])[firsts]
     starts, ends = spans[firsts, 0], np.maximum.reduceat(spans[:, 1], firsts)
-    gains = np.add.reduceat(shares, firsts)
+    blank = np.concatenate([own.is_blank for own in units])
+    gains = np.add.reduceat(np.where(blank, 0, shares + 1e-30), firsts)
 
     promising = _promising(gains, ends - starts, budget, count)
     blocks = (
@@ -53,7 +54,7 @@ def pack(
 def _promising(
     gains: NDArray[np.float64], lengths: NDArray[np.int64], budget: int, count: int
 ) -> NDArray[np.int64]:
-    """The blocks worth weighing: the richest, and all that a run through the very richest reaches."""
+    """The blocks worth weighing: the richest, and those in and around the richest stretches."""
     ends = np.cumsum(lengths)
     order = np.argsort(-gains / lengths, kind="stable")
     richest = order[: np.searchsorted(np.cumsum(lengths[order]), _PROMISING_BUDGETS * budget) + 1]

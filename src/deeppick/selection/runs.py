@@ -1,4 +1,4 @@
-"""The best runs of consecutive pieces under a budget: a dynamic program, and the article's greedy."""
+"""The best runs of consecutive pieces: by a dynamic program, or the article's greedy way."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,7 @@ def best_runs(
 def best_windows(
     scores: NDArray[np.floating], owners: Integers, width: int, count: int
 ) -> list[Run]:
-    """Repeatedly take the unused window of `width` chunks with the highest mean, within one text."""
+    """Repeatedly take the unused window of `width` chunks of one text with the highest mean."""
     firsts = np.arange(len(scores))
     text_starts, text_ends = (np.searchsorted(owners, owners, side) for side in ("left", "right"))
     lasts = np.minimum(firsts + width, text_ends)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from deeppick.errors import InputError
 from deeppick.models.config import DEFAULT_RERANKER, ModelConfig, RerankerConfig
@@ -34,16 +34,24 @@ _MAX_RERANK_GROWTH = 3
 
 class SelectorConfig(Settings):
     method: Literal["cascade", "late", "naive", "bm25", "beginning"] = "cascade"
-    model: ModelConfig = ModelConfig(name="multilingual_minilm")
+    model: ModelConfig = ModelConfig.parse("multilingual_minilm")
     """The encoder for `late` and `naive`; the source of token vectors for `cascade`."""
     chunk_size: int = Field(300, gt=0)
     """Characters in a chunk, wherever windows are of equal length."""
     reranker: RerankerConfig | None = DEFAULT_RERANKER
-    rerank_tokens: int = Field(5000, gt=0)
+    rerank_tokens: int = Field(4600, gt=0)
     bm25: bool = True
     token_match: bool = True
     context: bool = True
     variable_length: bool = True
+
+    @model_validator(mode="after")
+    def _spare_api_users_a_download(self) -> Self:
+        """Token matching needs a local model; with an API reranker it acts only if one is named."""
+        remote_reranker = self.reranker is not None and self.reranker.is_remote
+        if self.model.is_remote or (remote_reranker and "model" not in self.model_fields_set):
+            object.__setattr__(self, "token_match", False)
+        return self
 
 
 class Selector:

@@ -16,6 +16,8 @@ from deeppick.text.tokens import Tokenizer
 Boundary = Callable[[str], Spans]
 
 _HEADING = re.compile(r"^ {0,3}#{1,6}(?=\s|$)|^[^\n]+\n {0,3}(?:=+|-{3,})[ \t\r]*$", re.MULTILINE)
+_QUOTES = re.compile(r"[\"'`‘’‚“”„«»‹›「」『』《》]")
+_OPENING_QUOTES = re.compile(r"(?:(?<!\S)[\"'`]+|[‘‚“„«‹「『《]+)\Z")
 _BLOCK_CHARACTERS = 5_000
 
 
@@ -53,11 +55,19 @@ def by_meaning(text: str, embed: Callable[[str, Spans], NDArray[np.float32]], si
 
 def sentence_starts(text: str) -> Integers:
     """The offset of each sentence's first character that is not white space."""
-    return np.fromiter(_sentence_starts(encodable(text)), np.int64)
+    # sentencex never splits inside quotation marks, so one stray mark would join whole paragraphs.
+    starts: list[int] = []
+    for start in _sentence_starts(_QUOTES.sub(" ", encodable(text))):
+        gap = text[max(start - 3, 0) : start]
+        if text[start].islower() and starts and _QUOTES.search(gap):
+            continue  # "Why?" he asked.
+        opening = _OPENING_QUOTES.search(gap)
+        starts.append(start - len(opening[0]) if opening else start)
+    return np.array(starts, dtype=np.int64)
 
 
 def _sentence_starts(text: str) -> Iterator[int]:
-    # Blocks keep the time linear, and an unclosed quotation mark from joining whole pages.
+    # Blocks keep the time linear, and an unclosed bracket from joining whole pages.
     offset, resumed = 0, False
     while offset < len(text):
         block = text[offset : offset + _BLOCK_CHARACTERS]

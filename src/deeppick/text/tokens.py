@@ -107,7 +107,7 @@ class ModelTokenizer(Tokenizer):
         while start < len(text):
             end = start + _PIECE_CHARACTERS
             gap = _WORD_GAP.search(text, end, end + _PIECE_CHARACTERS)
-            end = gap.start() if gap else end
+            end = gap.start() if gap else end + _PIECE_CHARACTERS
             ids, offsets = _arrays(self._backend.encode(text[start:end], add_special_tokens=False))
             yield ids, offsets + start
             start = end

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from deeppick.text.boundaries import sentence_starts
 from deeppick.text.markdown import code_blocks, table_rows
-from deeppick.text.spans import Integers, Spans, between, code_points, encodable
+from deeppick.text.spans import Integers, Spans, between, code_points, encodable, slices
 
 MAX_SIZE = 400
 NEVER = np.iinfo(np.int64).max
@@ -28,7 +29,8 @@ class Units:
     breaks: Integers
     """The length of the shortest sentence, table row or code block that a cut before each unit
     would break; NEVER if it breaks none."""
-    opens_paragraph: np.ndarray
+    opens_paragraph: NDArray[np.bool_]
+    is_blank: NDArray[np.bool_]
 
 
 def find_units(text: str) -> Units:
@@ -51,7 +53,13 @@ def find_units(text: str) -> Units:
     breaks = np.minimum.reduce([_enclosing(starts, kept) for kept in (sentences, rows, code)])
     blank_lines = np.fromiter((found.end() for found in _PARAGRAPH.finditer(text)), np.int64)
     opens = np.diff(np.searchsorted(blank_lines, starts, side="right"), prepend=-1) > 0
-    return Units(spans, sizes(spans), breaks, opens)
+    return Units(
+        spans,
+        sizes(spans),
+        breaks,
+        opens,
+        np.array([part.isspace() for part in slices(text, spans)]),
+    )
 
 
 def forced_cuts(text: str, start: int, end: int, step: int) -> Iterator[int]:

@@ -150,8 +150,8 @@ def _download(name: str) -> Dataset:
     task = None if "/" in task_name else hub.find_task(task_name)
     if task is None:
         raise InputError(
-            f"data={name} is not a file or folder, an mteb retrieval task, or one of: auto, sample, "
-            f"{', '.join(OFFICIAL)}."
+            f"data={name} is not a file or folder, an mteb retrieval task, or one of: auto, "
+            f"sample, {', '.join(OFFICIAL)}."
         )
     name = next((short for short, known in OFFICIAL.items() if known.task == name), name)
     try:

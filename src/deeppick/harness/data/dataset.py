@@ -68,7 +68,7 @@ class Dataset:
         page_of = {query: self.relevant(query)[0] for query in self.queries}
         quota = max(10, -(-queries // len(set(page_of.values()))))
         taken: Counter[str] = Counter()
-        chosen = []
+        chosen: list[str] = []
         for query in sorted(
             shuffled(self.queries, seed), key=lambda q: digest(str(seed), page_of[q])
         ):

@@ -1,4 +1,4 @@
-"""The `sample` set: the language reference that ships with Python, with model-labelled questions."""
+"""The `sample` set: Python's own language reference, with model-labelled questions."""
 
 import platform
 from importlib.resources import files

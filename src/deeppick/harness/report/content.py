@@ -85,8 +85,7 @@ def details(run: Run) -> Iterator[Block]:
             tested = ["baseline", "", ""]
             if cell["row"] != cell["baseline"]:
                 tested = [
-                    _spread(*(cell[f"difference{end}"] for end in ("", "_low", "_high")), "+")
-                    + _arrow(cell),
+                    _spread(*_with_interval(cell, "difference"), "+") + _arrow(cell),
                     f"{cell['p_holm']:.3f}" if cell["p_holm"] >= 0.001 else "<0.001",
                     f"{cell['wins']:.0f} / {cell['losses']:.0f}",
                 ]
@@ -117,8 +116,8 @@ def provenance(run: Run) -> Iterator[Block]:
     yield Paragraph(
         f"deeppick {manifest['libraries']['deeppick']}, commit {manifest['commit'] or 'unknown'}, "
         f"{manifest['finished'][:10]}, on {machine['gpu'] or machine['processor']} "
-        f"(cores used: {machine['cores']}). Times are what a row would cost alone, as measured when "
-        "its vectors were first encoded; other work on the machine inflates them."
+        f"(cores used: {machine['cores']}). Times are what a row would cost alone, as measured "
+        "when its vectors were first encoded; other work on the machine inflates them."
     )
     credits = {t["dataset"]: t["credit"] for t in manifest["tables"].values() if t["credit"]}
     if credits:
@@ -141,7 +140,8 @@ def recommendation(run: Run) -> Iterator[Block]:
         elif found.detectable:
             text += "Every other row is significantly worse. "
         if found.detectable:
-            text += f"This many questions can detect a difference of about {100 * found.detectable:.1f} points."
+            points = 100 * found.detectable
+            text += f"This many questions can detect a difference of about {points:.1f} points."
         else:
             text += "These questions are too few, or too easy, to detect any difference."
         yield Paragraph(text)
@@ -198,8 +198,12 @@ def _models(run: Run) -> str:
 
 
 def _score(cell: dict[Any, Any], metric: str) -> str:
-    values = [cell[f"{metric}{end}"] for end in ("", "_low", "_high")]
-    return _spread(*(value / 100 if metric in COUNTS else value for value in values), "")
+    return _spread(*_with_interval(cell, metric), "")
+
+
+def _with_interval(cell: dict[Any, Any], column: str) -> tuple[float, float, float]:
+    scale = 100 if column in COUNTS else 1
+    return cell[column] / scale, cell[f"{column}_low"] / scale, cell[f"{column}_high"] / scale
 
 
 def _spread(mean: float, low: float, high: float, sign: str) -> str:

@@ -105,9 +105,9 @@ def costs(run: Run, cost: str = "seconds") -> Figure | None:
             part.iterrows(), *_points(part, run.metric), strict=True
         ):
             style = {"color": _colour(rows.index(cell["row"]), len(rows))}
-            axes.plot([cell[cost]] * 2, [low, high], linewidth=0.8, **style)  # type: ignore[arg-type]
+            axes.plot([cell[cost]] * 2, [low, high], linewidth=0.8, **style)
             marker = "os^Dv"[methods.index(cell["method"]) % 5]
-            axes.plot(cell[cost], mean, marker, label=cell["row"], **style)  # type: ignore[arg-type]
+            axes.plot(cell[cost], mean, marker, label=cell["row"], **style)
         label = time_label(run) if cost == "seconds" else "Vectors stored"
         axes.set(xscale="log", xlabel=label, title=_title(run, str(table)))
         axes.xaxis.set_major_formatter("{x:g}")
@@ -142,11 +142,12 @@ def _panels(count: int) -> tuple[Figure, list[Axes]]:
 
 
 def _finished(figure: Figure, run: Run) -> Figure:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
-    figure.legend(list(entries.values()), list(entries), loc="outside right center", frameon=False)
+    place: Any = "outside right center"
+    figure.legend(list(entries.values()), list(entries), loc=place, frameon=False)
     models = ", ".join(name.rpartition("/")[2] for name in run.manifest["models"])
     figure.suptitle(f"{run.manifest['experiment']}  {models}", size="medium", wrap=True)
     return figure

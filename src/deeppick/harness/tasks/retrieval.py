@@ -63,14 +63,14 @@ class Plan:
                 recorder.examples += _examples(dataset, found)
 
     def encode(self, shard: int = 0, shards: int = 1) -> None:
-        """Put every vector in the store, a few documents at a time, so that a killed run resumes."""
+        """Fill the store a few documents at a time, so that a killed run resumes."""
         work = []
         for dataset, rows in self.jobs:
             retrievers = [row.retriever for row in rows if row.retriever and row.retriever.dense]
             texts = list(dataset.documents.values())[shard::shards]
             if retrievers and texts:
                 work.append((dataset, retrievers, texts, *_size(retrievers, texts)))
-        tokens, disk = (sum(job[column] for job in work) for column in (3, 4))
+        tokens, disk = sum(job[3] for job in work), sum(job[4] for job in work)
         log.info(
             "%s: about %s tokens to encode and %s MB of cache, less what is cached already.",
             ", ".join(f"{data.name} ({len(data.documents):,} documents)" for data, _ in self.jobs),

@@ -121,9 +121,10 @@ class Plan:
         tuned: bool,
         chance: float,
     ) -> None:
-        config, sampled = self._config, len(sessions) < len(found.sessions)
+        config, total = self._config, len(found.sessions)
+        sampled = len(sessions) < total
         marks = {
-            f"sample (seed {config.seed}): {len(sessions)} of {len(found.sessions)} questions": sampled,
+            f"sample (seed {config.seed}): {len(sessions)} of {total} questions": sampled,
             "weights cross-validated by group": tuned,
             f"random dates within {config.random_dates} days": config.random_dates,
             f"host cap {config.per_host or 'off'}": True,

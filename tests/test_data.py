@@ -1,0 +1,190 @@
+import pytest
+from corpora import DOCUMENTS, QUERIES, write_beir, write_hub_replica
+
+from deeppick import DeeppickError, Retriever
+from deeppick.harness.data import hub
+from deeppick.harness.data.catalog import OFFICIAL, retrieval_sets, span_sets
+from deeppick.harness.data.dataset import Dataset
+from deeppick.harness.data.sample import read_sample
+from deeppick.harness.metrics import ranking_scores
+
+
+def read(name, data_dir=None):
+    return retrieval_sets([str(name)], data_dir)[0][0]
+
+
+@pytest.fixture
+def replica(tmp_path, monkeypatch):
+    """`datasets` takes a folder named like the repository before it asks the hub."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "datasets")
+
+    def write(name):
+        split = "validation" if name == "summscreenfd" else "test"
+        qrels = "default" if name == "nfcorpus" else "qrels"
+        write_hub_replica(tmp_path / OFFICIAL[name].repository, split, qrels)
+
+    return write
+
+
+@pytest.mark.parametrize("name", OFFICIAL)
+def test_the_five_sets_through_mtebs_loader(replica, name):
+    replica(name)
+    dataset = read(name)
+    assert dataset.queries == QUERIES
+    assert dataset.documents["doc 3"] == "Title " + DOCUMENTS["doc 3"]
+    assert dataset.qrels["q3"] == {"doc 3": 1}
+    assert len(dataset.revision) == 40 and dataset.marks[0].startswith("partial")
+
+
+@pytest.mark.parametrize("method", ["none", "naive", "late", "bm25", "hybrid"])
+def test_mteb_evaluate_gives_the_harness_score(replica, tiny, method):
+    import mteb
+
+    from deeppick.retrieval.mteb_adapter import MtebRetriever
+
+    replica("qmsum")
+    retriever, dataset = Retriever(method=method, model=tiny, max_tokens=140), read("qmsum")
+    hits = retriever.index(dataset.documents).search_many(list(dataset.queries.values()), 100)
+    run = {
+        q: {h.doc_id: h.score for h in own} for q, own in zip(dataset.queries, hits, strict=True)
+    }
+    result = mteb.evaluate(
+        MtebRetriever(retriever), mteb.get_task("LEMBQMSumRetrieval"), cache=None
+    )
+    ours = ranking_scores(dataset.qrels, run)["ndcg@10"].mean()
+    assert result.task_results[0].get_score() == pytest.approx(ours, abs=1e-5)
+
+
+def test_auto_takes_what_can_be_had_or_the_sample(tmp_path, monkeypatch):
+    monkeypatch.setattr(hub, "reachable", lambda _: False)
+    assert [data.name for data in retrieval_sets(["auto"], tmp_path)[0]] == ["sample"]
+    write_beir(tmp_path / "retrieval" / "qmsum")
+    (found,), missing = retrieval_sets(["auto"], tmp_path)
+    assert (found.name, len(missing)) == ("qmsum", 4)
+
+
+def test_a_named_set_is_never_replaced(monkeypatch):
+    def refuse(*_):
+        raise ConnectionError("no route")
+
+    monkeypatch.setattr(hub, "read_task", refuse)
+    with pytest.raises(DeeppickError, match="DIR/retrieval/summscreenfd"):
+        read("summscreenfd")
+    with pytest.raises(DeeppickError, match="not a file or folder"):
+        read("nfcorpsu")
+
+
+@pytest.mark.parametrize(
+    ("file", "line", "message"),
+    [
+        ("corpus.jsonl", "{broken", r"corpus.jsonl, line 13: not valid JSON"),
+        (
+            "corpus.jsonl",
+            '{"_id": "doc 0", "text": "x"}',
+            r"line 13: the id 'doc 0' is already in .*line 1",
+        ),
+        ("corpus.jsonl", '{"_id": "new"}', r"line 13: 'text' is missing"),
+        ("qrels/test.tsv", "q99\tdoc 0\t1", r"line 14: the query 'q99'"),
+        ("qrels/test.tsv", "q0\tdoc 99\t1", r"line 14: the document 'doc 99'"),
+        ("qrels/test.tsv", "q0\tdoc 1\thigh", r"line 14: 'score' must be a whole number"),
+    ],
+)
+def test_bad_files_are_named_with_their_line(tmp_path, file, line, message):
+    with (write_beir(tmp_path) / file).open("a") as opened:
+        opened.write(line)
+    with pytest.raises(DeeppickError, match=message):
+        read(tmp_path)
+
+
+def test_a_sample_of_a_sparsely_judged_corpus_keeps_answerable_queries():
+    qrels = {f"q{i}": {str(i): 1, "999": 0} for i in range(20)}
+    whole = Dataset(
+        "d", dict.fromkeys(map(str, range(1000)), "x"), dict.fromkeys(qrels, "?"), qrels
+    )
+    part = whole.sample(30, None, seed=1)
+    assert (len(part.documents), len(part.queries), part.sampled) == (30, 15, True)
+    assert all(part.relevant(query)[0] in part.documents for query in part.queries)
+    assert part == whole.sample(30, None, seed=1) != whole.sample(30, None, seed=2)
+
+
+def test_the_built_in_sample():
+    sample = read_sample()
+    assert len(sample.queries) >= 150
+    ((doc, [(start, end)]),) = sample.evidence["q1"].items()
+    assert sample.documents[doc][start:end].split()[:3] == ["emits", "no", "code"]
+    assert any(len(grades) > 1 for grades in sample.qrels.values())
+    texts = sample.documents.values()
+    assert not any(a is not b and a in b for a in texts for b in texts)
+
+
+@pytest.fixture
+def own(tmp_path):
+    files = {
+        "a/notes.md": "Intro.\r\n\r\nIt’s the “café”\r\nthat opens at six.",
+        "b/notes.md": "Other notes.",
+        "Rules.TXT": "No dogs; no bikes.",
+        "scan.pdf": "%PDF",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_bytes(text.encode("utf-8-sig"))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        (
+            "questions.csv",
+            'question,file,quote\nWhen?,,"It\'s the ""café"" that opens"\nPets?,Rules.TXT,\n',
+            "utf-8",
+        ),
+        (
+            "Questions.CSV",
+            "My test set;;\r\n\r\n Question ;FILE;Evidence\r\nWhen?;.\\a\\notes.md;it's the “café” that opens\r\n;;\r\nPets?;rules\r\n",
+            "utf-8-sig",
+        ),
+        (
+            "questions.tsv",
+            "question\tfiles\tquote\nWhen?\t\tIt's the 'café' that opens\nPets?\trules.txt\t\n",
+            "utf-16",
+        ),
+        (
+            "questions.jsonl",
+            '{"question": "When?", "quotes": ["It\'s the \\"café\\" that opens"]}\n\n{"query": "Pets?", "files": ["Rules.TXT"]}',
+            "utf-8",
+        ),
+    ],
+)
+def test_own_questions_as_people_save_them(own, name, text, encoding):
+    (own / name).write_bytes(text.encode(encoding))
+    dataset = read(own)
+    assert dataset.queries == {"q1": "When?", "q2": "Pets?"}
+    assert dataset.qrels == {"q1": {"a/notes.md": 1}, "q2": {"Rules.TXT": 1}}
+    assert dataset.evidence == {"q1": {"a/notes.md": [(8, 34)]}}
+    assert span_sets([str(own)], None)[0].evidence == dataset.evidence
+
+
+def test_every_problem_in_own_questions_is_listed(own):
+    (own / "questions.csv").write_text(
+        "question,file,quote\nA?,notes.md,\n\nB?,,nowhere\nC?,gone.md,\nD?,,\n"
+    )
+    expected = r"(?s)line 2: 'notes.md' could be a/notes.md or b/notes.md.*line 4: the quote.*line 5.*line 6"
+    with pytest.raises(DeeppickError, match=expected):
+        read(own)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("question,file\nCafé?,Rules.TXT".encode("cp1252"), "line 2: the text is not UTF-8"),
+        (b"question,file\nA, or B?,Rules.TXT", "line 2: 3 cells under 2 headings"),
+        (b'question,file\n"A?,Rules.TXT\nB?,Rules.TXT', "line 2: unexpected end"),
+        (b"A?,Rules.TXT", "no header line"),
+    ],
+)
+def test_tables_that_cannot_be_read_safely(own, data, message):
+    (own / "questions.csv").write_bytes(data)
+    with pytest.raises(DeeppickError, match=message):
+        read(own)
