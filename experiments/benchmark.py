@@ -175,7 +175,8 @@ def scale():
     texts = list(dataset("nfcorpus").documents.values())
     few, many = (ours(model, part, ("late", "naive"), [64]) for part in (texts[:60], texts[60:660]))
     print(
-        f"\n60 documents: {few:.1f} s; 600: {many:.1f} s ({many / few:.1f}x), {peak_gigabytes():.2f} GB"
+        f"\n60 documents: {few:.1f} s; 600: {many:.1f} s ({many / few:.1f}x), "
+        f"{peak_gigabytes():.2f} GB"
     )
 
 

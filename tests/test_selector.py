@@ -92,8 +92,11 @@ def test_code_blocks_and_table_rows_stay_whole(selector, prose):
     row = (
         "| Skerry Point | It is tall. The lighthouse was built by Ann Moray. It is white. | 1874 |"
     )
-    for part, budget in ((code, 450), (row, 100)):
-        page = f"{prose[:3000]}\n\n{part}\n\n{prose[3000:6000]}"
+    for header, part, budget in (
+        ("", code, 450),
+        ("| Place | Notes | Year |\n|-|-|-|\n", row, 100),
+    ):
+        page = f"{prose[:3000]}\n\n{header}{part}\n\n{prose[3000:6000]}"
         assert part in str(selector.select("build lighthouse", page, budget, 2))
 
 

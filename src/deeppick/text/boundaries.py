@@ -16,8 +16,8 @@ from deeppick.text.tokens import Tokenizer
 Boundary = Callable[[str], Spans]
 
 _HEADING = re.compile(r"^ {0,3}#{1,6}(?=\s|$)|^[^\n]+\n {0,3}(?:=+|-{3,})[ \t\r]*$", re.MULTILINE)
-_QUOTES = re.compile(r"[\"'`‘’‚“”„«»‹›「」『』《》]")
-_OPENING_QUOTES = re.compile(r"(?:(?<!\S)[\"'`]+|[‘‚“„«‹「『《]+)\Z")
+_ENCLOSERS = re.compile(r"[\"'`‘’‚“”„«»‹›「」『』《》()\[\]{}（）]")
+_OPENERS = re.compile(r"(?:(?<!\S)[\"'`]+|[‘‚“„«‹「『《(\[{（]+)\Z")
 _BLOCK_CHARACTERS = 5_000
 
 
@@ -55,19 +55,19 @@ def by_meaning(text: str, embed: Callable[[str, Spans], NDArray[np.float32]], si
 
 def sentence_starts(text: str) -> Integers:
     """The offset of each sentence's first character that is not white space."""
-    # sentencex never splits inside quotation marks, so one stray mark would join whole paragraphs.
+    # sentencex never splits inside quotes or brackets, so one stray mark would join paragraphs.
     starts: list[int] = []
-    for start in _sentence_starts(_QUOTES.sub(" ", encodable(text))):
+    for start in _sentence_starts(_ENCLOSERS.sub(" ", encodable(text))):
         gap = text[max(start - 3, 0) : start]
-        if text[start].islower() and starts and _QUOTES.search(gap):
+        if text[start].islower() and starts and _ENCLOSERS.search(gap):
             continue  # "Why?" he asked.
-        opening = _OPENING_QUOTES.search(gap)
+        opening = _OPENERS.search(gap)
         starts.append(start - len(opening[0]) if opening else start)
     return np.array(starts, dtype=np.int64)
 
 
 def _sentence_starts(text: str) -> Iterator[int]:
-    # Blocks keep the time linear, and an unclosed bracket from joining whole pages.
+    # Blocks keep the time linear in the length of the text.
     offset, resumed = 0, False
     while offset < len(text):
         block = text[offset : offset + _BLOCK_CHARACTERS]

@@ -25,5 +25,7 @@ def code_blocks(text: str) -> Spans:
 
 
 def table_rows(text: str) -> Spans:
-    rows = [row.span() for row in _TABLE_ROW.finditer(text)] if "|" in text else []
-    return np.array(rows, dtype=np.int64).reshape(-1, 2)
+    """Lines with bars that stand next to another such line; a lone one is prose."""
+    found = [row.span() for row in _TABLE_ROW.finditer(text)] if "|" in text else []
+    rows = np.array(found, dtype=np.int64).reshape(-1, 2)
+    return rows[np.isin(rows[:, 0] - 1, rows[:, 1]) | np.isin(rows[:, 1] + 1, rows[:, 0])]

@@ -81,10 +81,10 @@ def forced_cuts(text: str, start: int, end: int, step: int) -> Iterator[int]:
 
 
 def _clean_cuts(text: str, code: Spans, rows: Spans) -> Integers:
-    """Where sentences and lines begin. Code and tables have lines only."""
+    """Where sentences and lines begin. Code has lines only."""
     lines = np.array([found.span(1) for found in _LINE.finditer(text)], np.int64).reshape(-1, 2)
     sentences = sentence_starts(text)[1:]
-    in_prose = np.minimum(_enclosing(sentences, code), _enclosing(sentences, rows)) == NEVER
+    in_prose = _enclosing(sentences, code) == NEVER
     # A line that goes on in lower case is a wrapped sentence.
     wrapped = np.array([text[first].islower() for first in lines[:, 1].tolist()], dtype=bool)
     wrapped &= ~np.isin(lines[:, 1], sentences) & (_enclosing(lines[:, 1], code) == NEVER)
