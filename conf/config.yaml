@@ -4,6 +4,7 @@ defaults:
   - profile: quick
   - experiment: chunk_size
   - model: null
+  - override hydra/job_logging: none
 
 name: experiment
 task: retrieval

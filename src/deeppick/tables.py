@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,8 +44,10 @@ class Row:
 
     def whole_number(self, field: str) -> int:
         """A spreadsheet may have written 2 as 2.0 or 2,00."""
-        if found := re.fullmatch(r"([-+]?\d+)(?:[.,]0{0,2})?", self.name(field)):
-            return int(found[1])
+        text = re.sub(r",00?$", "", self.name(field))
+        with suppress(ValueError):
+            if float(text).is_integer():
+                return int(float(text))
         raise InputError(
             f"{self.where}: '{field}' must be a whole number, not {self.name(field)!r}."
         )

@@ -49,7 +49,7 @@ def read_own(path: Path, name: str, questions: Path | None = None) -> Dataset:
     problems = []
     for query, row in _with_ids(rows):
         try:
-            queries[query] = row.name("question")
+            queries[query] = " ".join(row.name("question").split())
             relevant, found = labels.of(row)
         except InputError as problem:
             problems.append(str(problem))
