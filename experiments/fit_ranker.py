@@ -19,7 +19,10 @@ from deeppick.ranking import ranker
 
 # The labelled pools hold search hits only, and an agent's pool holds page links too. So the
 # article's counting signals may end up small, but never count against a URL.
-FLOORS = {"frequency": 0.15, "host": 0.1, "path": 0.1, "token_match": 0.05}
+LIMITS = {"frequency": (0.15, None), "host": (0.1, None), "path": (0.1, None)}
+LIMITS |= {"token_match": (0.05, None)}
+# The one dated set favours recency by how it was pooled; unchecked, dates would outweigh topics.
+LIMITS |= {"freshness": (0, 2.5)}
 # realtimeqa has three hosts, so it says nothing about hosts or their paths.
 IGNORED = {"realtimeqa": ("host", "path")}
 
@@ -41,7 +44,7 @@ def main():
 
     def fit(without_fold):
         kept = [example[1:] for example in labelled if example[0] != without_fold]
-        return fit_softmax(*zip(*kept, strict=True), floors=FLOORS)
+        return fit_softmax(*zip(*kept, strict=True), limits=LIMITS)
 
     fitted = {"weights": fit(None), "folds": [fit(fold) for fold in range(FOLDS)]}
     Path(ranker.__file__).with_name("weights.json").write_text(json.dumps(fitted, indent=1) + "\n")

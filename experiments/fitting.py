@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 
-def fit_softmax(signals, targets, importance, floors=None, penalty=1e-3):
+def fit_softmax(signals, targets, importance, limits=None, penalty=1e-3):
     """Minimise the cross-entropy between each example's target shares and its softmax."""
     names = list(signals[0])
     matrices = [np.array([own[name] for name in names]) for own in signals]
@@ -18,7 +18,7 @@ def fit_softmax(signals, targets, importance, floors=None, penalty=1e-3):
             gradient += share * matrix @ (np.exp(predicted) - target)
         return loss, gradient
 
-    bounds = [((floors or {}).get(name), None) for name in names]
+    bounds = [(limits or {}).get(name, (None, None)) for name in names]
     fitted = minimize(
         loss_and_gradient, np.zeros(len(names)), jac=True, bounds=bounds, method="L-BFGS-B"
     ).x

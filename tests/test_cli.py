@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
+from deeppick import DeeppickError
 from deeppick.cli import main
+from deeppick.ranking.files import read_pool
 
 
 @pytest.fixture
@@ -64,3 +66,17 @@ def test_the_public_names_load_no_heavy_library():
         "print({'torch', 'hydra', 'mteb', 'datasets', 'matplotlib'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_lists_of_urls_keep_their_urls():
+    for text in (
+        '[\n "https://a.org/x,link",\n "https://b.org/"\n]',
+        "https://a.org/x,link\nhttps://b.org/",
+        'URLs\nurl,title\n"https://a.org/x,link",A\nhttps://b.org/,B',
+    ):
+        assert [e.address.url for e in read_pool(text, "f").unvisited()] == [
+            "https://a.org/x,link",
+            "https://b.org/",
+        ]
+    with pytest.raises(DeeppickError, match="add a header"):
+        read_pool("https://a.org/,Tea\nhttps://b.org/,Coffee", "f")

@@ -188,3 +188,20 @@ def test_tables_that_cannot_be_read_safely(own, data, message):
     (own / "questions.csv").write_bytes(data)
     with pytest.raises(DeeppickError, match=message):
         read(own)
+
+
+def test_quotes_match_whole_words_and_earlier_runs_are_no_documents(tmp_path, monkeypatch):
+    files = {
+        "a.md": "In 10 days.",
+        "b.md": "In 110 days.",
+        "run/report.md": "10 days",
+        "run/per_query.csv.gz": "",
+    }
+    (tmp_path / "run").mkdir()
+    for name, text in {
+        **files,
+        "questions.csv": "Questions\nquestion,quote\nWhen?,10 days",
+    }.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    assert read(".", data_dir=tmp_path / "run").qrels == {"q1": {"a.md": 1}}

@@ -114,3 +114,11 @@ def test_publication_days_of_real_pages(real_data):
         found = last_updated(gold["url"], html)
         right.append(bool(found) and str(found.published)[:10] == gold["date"])
     assert sum(right) >= 0.9 * len(right)
+
+
+def test_near_misses():
+    soon = page('<meta property="article:published_time" content="2025-06-30">')
+    assert last_updated(URL, soon, now="2025-06-15") is None
+    assert last_updated("https://a.org/questions/20110312/why") is None
+    article = page('<article class="has-related-posts">Last updated: March 5, 2024</article>')
+    assert last_updated(URL, article).updated.year == 2024

@@ -163,3 +163,28 @@ def test_empty_pools_and_bad_arguments():
         UrlRanker().rank("q", UrlPool(), per_host=0)
     with pytest.raises(DeeppickError, match="rank"):
         UrlPool().add("https://a.org", rank="first")
+
+
+def test_a_fresh_page_about_something_else_stays_behind(ranker):
+    pool = UrlPool()
+    pool.add("https://python.org/downloads", "Download Python", "Get Python for any system", rank=1)
+    pool.add("https://learn.org/install", "How to install Python", "A guide for beginners", rank=2)
+    pool.add("https://pets.org/ball", "Ball python care sheet", rank=8, date="1 day ago")
+    pool.add("https://bake.org/bread", "Easy banana bread", rank=9, date="today")
+    ranking = ranker.rank("I recently started programming. Where do I get Python?", pool)
+    assert [item.host for item in ranking[:2]] == ["python.org", "learn.org"]
+    ranking = ranker.rank("Where do I download the latest Python?", pool)
+    assert (ranking[0].host, ranking[-1].host) == ("python.org", "bake.org")
+
+
+@pytest.mark.parametrize("frame", ["[{0}]({0})", "总结{0}的内容", "`{0}`", "**{0}**.", "{0},{0}"])
+def test_a_url_is_lifted_out_of_the_question_cleanly(frame):
+    url = "https://a.org/wiki/Tea"
+    assert urls(UrlRanker(method="bm25").rank(frame.format(url), UrlPool())) == [url]
+
+
+def test_host_lists_are_no_wider_than_written():
+    pool = pool_of("https://www.gov.uk/a", "https://other.gov.uk/a")
+    assert len(UrlRanker(method="bm25", allowed_hosts=["www.gov.uk"]).rank("q", pool)) == 1
+    with pytest.raises(DeeppickError, match="not a host name"):
+        UrlRanker(allowed_hosts=["github.com/myorg"])

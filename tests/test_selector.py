@@ -186,3 +186,14 @@ def test_rerankers_match_sentence_transformers(precision, tolerance):
     reference = CrossEncoder(config.name, activation_fn=torch.nn.Identity(), device="cpu")
     expected = reference.predict([(QUESTION, text) for text in texts])
     assert load_reranker(config).score(QUESTION, texts) == pytest.approx(expected, abs=tolerance)
+
+
+def test_a_list_in_lower_case_is_not_one_sentence():
+    def changes(feature):
+        return "\n".join(
+            [*(f"fix crash number {i} in the main window" for i in range(80)), feature]
+        )
+
+    page = f"One.\n\n{changes('read parquet files')}\n\nTwo.\n\n{changes('read avro files')}"
+    found = str(Selector(reranker=None).select("Which files can be read?", page, budget=4000))
+    assert "parquet" in found and "avro" in found

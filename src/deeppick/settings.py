@@ -43,7 +43,7 @@ def read_config(source: ConfigSource) -> dict[str, Any]:
         raise InputError(f"Cannot read the configuration {source}: {error}") from None
     if not isinstance(values, dict):
         raise InputError(f"{source} must hold a YAML mapping of settings.")
-    return values
+    return {str(key): value for key, value in values.items()}
 
 
 def checked_question(question: object) -> str:

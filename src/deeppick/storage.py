@@ -4,10 +4,12 @@ import hashlib
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+
+from deeppick.errors import InputError
 
 
 def cache_root() -> Path:
@@ -28,10 +30,13 @@ def digest(*parts: str | bytes) -> str:
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a path to write; it becomes `target` whole or not at all."""
-    target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write to the cache at {target.parent}: {error}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()

@@ -5,9 +5,11 @@ import gzip
 import io
 import json
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -73,7 +75,7 @@ def read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
         return decode(gzip.decompress(data) if path.suffix == ".gz" else data, path)
-    except (OSError, EOFError) as error:
+    except (OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"Cannot read {path}: {getattr(error, 'strerror', None) or error}"
         ) from None
@@ -94,6 +96,8 @@ def parse_rows(text: str, name: str, columns: Columns, required: Collection[str]
     rows = []
     fields_by_keys: dict[tuple[str, ...], dict[str, str]] = {}
     for where, record in records:
+        if isinstance(record, str) and len(required) == 1:
+            record = dict.fromkeys(required, record)
         if not isinstance(record, dict):
             raise InputError(f"{where}: expected a JSON object.")
         if (keys := tuple(record)) not in fields_by_keys:
@@ -103,21 +107,26 @@ def parse_rows(text: str, name: str, columns: Columns, required: Collection[str]
 
 
 def is_json(text: str) -> bool:
-    return bool(re.match(r"\s*(\{|\[\s*[{\]])", text))
+    return bool(re.match(r"\s*(\{|\[\s*[{\]\"])", text))
 
 
 def find_header(
     text: str, columns: Columns, required: Collection[str]
 ) -> tuple[str, int, list[str]] | None:
-    """The separator, line and cells of the first line that names the required fields."""
-    for number, line in enumerate(io.StringIO(text), 1):
+    """The separator, line and cells of the first line that names the most fields.
+
+    A title above the header, such as "Questions", names fewer; a line with a URL is data.
+    """
+    best, most = None, 0
+    for number, line in enumerate(islice(io.StringIO(text), _HEADER_SEARCH_ROWS), 1):
+        if "://" in line:
+            continue
         for separator in _SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-            if set(required) <= set(_fields(cells, columns)):
-                return separator, number, cells
-        if number == _HEADER_SEARCH_ROWS:
-            break
-    return None
+            fields = _fields(cells, columns)
+            if set(required) <= set(fields) and len(fields) > most:
+                best, most = (separator, number, cells), len(fields)
+    return best
 
 
 def _fields(headings: Iterable[str], columns: Columns) -> dict[str, str]:

@@ -84,6 +84,10 @@ class RunConfig(Settings):
             raise ValueError(
                 f"shards split the encoding of documents, and {self.task} has no corpus"
             )
+        if self.questions and not any(Path(name).expanduser().exists() for name in self.data):
+            raise ValueError("questions= goes with your own documents; name them with data=PATH")
+        if any([] in row.values() for row in self.rows):
+            raise ValueError("a row has an empty list of values")
         if self.local_data and not self.local_data.is_dir():
             raise ValueError(f"data_dir {self.local_data} is not a folder")
         return self

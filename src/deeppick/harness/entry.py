@@ -1,7 +1,7 @@
 """From a command line to a run. Hydra appears only here."""
 
 import difflib
-import logging
+import json
 import re
 import sys
 from collections.abc import Sequence
@@ -23,14 +23,17 @@ from deeppick.harness.runner import run_experiment, run_shard
 from deeppick.messages import show_progress
 from deeppick.settings import read_config
 
-log = logging.getLogger(__name__)
-
 # The wheel carries the checkout's conf/ inside the package.
 _PACKAGE = Path(deeppick.__file__).parent
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
 
 _TEXT_KEYS = {"data", "data_dir", "questions", "cache_dir", "out", "reranker", "model.name"}
 _TEXT_KEYS |= {"model.query_prompt", "model.document_prompt", "model.revision", "model.base_url"}
+_OTHER_CHOICES = {
+    "experiment": ["or a .yaml file"],
+    "profile": [],
+    "model": ["a hub id or a folder"],
+}
 _SWEEP_FLAGS = {"-m", "--multirun"}
 
 
@@ -104,19 +107,13 @@ def _for_hydra(argument: str, sweep: bool = False) -> str:
     if sweep and "," in value and not value.startswith("["):
         return argument
     if key == "experiment" and value.endswith((".yaml", ".yml")):
-        body = {"name": Path(value).stem, **read_config(Path(value).expanduser())}
-        # The file's own keys win over what it extends.
-        body["defaults"] = [*(d for d in body.get("defaults", []) if d != "_self_"), "_self_"]
-        ConfigStore.instance().store("external", body, group="experiment", package="_global_")
-        return "experiment=external"
-    if key in ("experiment", "profile", "model") and value not in _choices(key):
+        return f"experiment={_register(Path(value).expanduser())}"
+    if key in ("model.precision", "model.device"):
+        return argument.removeprefix("model.")
+    if key in _OTHER_CHOICES and value not in _choices(key):
         if key != "model" or not ("/" in value or ":" in value or Path(value).is_dir()):
-            other = {"model": ", a hub id or a folder", "experiment": ", or a .yaml file"}.get(
-                key, ""
-            )
-            raise InputError(
-                f"Unknown {key} {value!r}. Choose from {', '.join(_choices(key))}{other}."
-            )
+            choices = ", ".join([*_choices(key), *_OTHER_CHOICES[key]])
+            raise InputError(f"Unknown {key} {value!r}. Choose from {choices}.")
         key = "model.name"
     if key not in _TEXT_KEYS or value == "null" or (key == "reranker" and value.startswith("{")):
         return f"++{key}={value}" if key == "reranker" else argument
@@ -124,6 +121,17 @@ def _for_hydra(argument: str, sweep: bool = False) -> str:
         items = re.findall(r"""\s*('[^']*'|"[^"]*"|[^,]+)""", value[1:-1])
         return f"data=[{','.join(_quoted(item.strip()) for item in items)}]"
     return f"{key}={_quoted(value)}"
+
+
+def _register(path: Path) -> str:
+    """Make an experiment file outside conf/ known to Hydra, and return its name there."""
+    body = json.loads(json.dumps({"name": path.stem, **read_config(path)}, default=str))
+    extends = body.get("defaults") or []
+    extends = extends if isinstance(extends, list) else [extends]
+    # The file's own keys win over what it extends.
+    body["defaults"] = [*(entry for entry in extends if entry != "_self_"), "_self_"]
+    ConfigStore.instance().store("external", body, group="experiment", package="_global_")
+    return "external"
 
 
 def _quoted(value: str) -> str:

@@ -13,7 +13,7 @@ from deeppick.harness.manifest import provenance
 from deeppick.harness.recorder import Recorder
 from deeppick.harness.report.publish import write_report
 from deeppick.harness.results import FORMAT_VERSION, Run
-from deeppick.harness.summary import summarise
+from deeppick.harness.summary import select, summarise
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +31,11 @@ def run_experiment(config: RunConfig, overrides: list[str]) -> Run:
         if not recorder.per_query:
             raise InputError(f"No cell could run: {recorder.cells[0]['note']}.")
         per_query = pd.concat(recorder.per_query, ignore_index=True)
+        cells = pd.DataFrame(recorder.cells)
+        if select(cells, config.baseline).empty:
+            recorder.notes.append(
+                f"No row that ran matches {config.baseline}: the first is the baseline."
+            )
         manifest = {
             "format_version": FORMAT_VERSION,
             "experiment": config.name,
@@ -43,7 +48,7 @@ def run_experiment(config: RunConfig, overrides: list[str]) -> Run:
             "seconds": round(time.perf_counter() - started, 1),
             **provenance(),
         }
-        scores = summarise(pd.DataFrame(recorder.cells), per_query, task.METRIC, config.baseline)
+        scores = summarise(cells, per_query, task.METRIC, config.baseline)
         run = Run(manifest, scores, per_query, recorder.examples, folder)
         run.save()
         write_report(run)

@@ -5,6 +5,8 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 
+from deeppick.errors import InputError
+
 _LANGUAGES = ["en", "de", "fr", "es", "pt", "it", "nl", "pl", "tr", "ru", "zh", "ja", "ko", "ar"]
 _LONGEST = 64
 _EARLIEST_YEAR = 1990
@@ -14,7 +16,7 @@ _SHORT_AGE = re.compile(r"(\d+) ?(minute|min|hour|hr|h|day|d|week|wk|w)s?(?: ago
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _ENGLISH_FORMATS = ("%b %d, %Y", "%B %d, %Y", "%d %b %Y", "%d %B %Y")
 _IN_URL = re.compile(
-    r"(?<![\w.])((?:19|20)\d\d)([/_-]?)(\d\d|(?<=/)\d(?=/)|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?<![\w.])((?:19|20)\d\d)([/_-])(\d\d|(?<=/)\d(?=/)|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
     r"\2(\d\d|\d(?=/))(?![^\W_])",
     re.IGNORECASE,
 )
@@ -25,6 +27,13 @@ def aware(moment: date) -> datetime:
     """A moment without a zone is taken as UTC."""
     full = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
     return full if full.tzinfo else full.replace(tzinfo=UTC)
+
+
+def current(now: date | str | None) -> datetime:
+    """The moment that the caller calls now; by default the clock's."""
+    if (moment := parse_date(now or datetime.now(UTC), datetime.now(UTC))) is None:
+        raise InputError(f"now={now!r} is not a date; write it as 2025-01-31.")
+    return moment
 
 
 def believable(moment: datetime, now: datetime) -> bool:

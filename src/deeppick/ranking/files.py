@@ -1,5 +1,6 @@
 """Fill a pool from a file: JSON lines, a table, or one URL a line."""
 
+import re
 from datetime import UTC, datetime
 
 from deeppick.errors import InputError
@@ -34,12 +35,17 @@ def read_pool(text: str, name: str, day_first: bool | None = None) -> UrlPool:
         if "url" not in row.values:
             raise InputError(f"{row.where}: 'url' is missing.")
         url, source = row.text("url"), row.text("source").strip() or None
-        if row.text("anchor") and not (row.text("title") or row.text("snippet")):
+        if row.text("anchor") and not any(map(row.text, ("title", "snippet", "rank", "date"))):
             pool.add_link(url, row.text("anchor"), source)
         else:
             rank = row.whole_number("rank") if row.text("rank").strip() else None
             pool.add(
-                url, row.text("title"), row.text("snippet"), source, rank, _date(row, day_first)
+                url,
+                row.text("title") or row.text("anchor"),
+                row.text("snippet"),
+                source,
+                rank,
+                _date(row, day_first),
             )
     if pool.skipped and not len(pool):
         raise InputError(f"{name} holds no http or https URL.")
@@ -47,15 +53,17 @@ def read_pool(text: str, name: str, day_first: bool | None = None) -> UrlPool:
 
 
 def _plain_rows(text: str, name: str) -> list[Row]:
-    rows = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if url := line.strip().strip('"'):
-            if url.lower().startswith("http") and len(url.split()) > 1:
-                raise InputError(
-                    f"{name}, line {number}: expected one URL a line, or a 'url' column."
-                )
-            rows.append(Row(f"{name}, line {number}", {"url": url}))
-    return rows
+    lines = {n: line.strip().strip('"') for n, line in enumerate(text.split("\n"), 1)}
+    urls = {number: line for number, line in lines.items() if "://" in line}
+    # A URL may hold a comma; when all do, they are the rows of a table without its header.
+    tabular = len(urls) > 1 and all(re.search("[,;]", line) for line in urls.values())
+    for number, line in urls.items():
+        if tabular or len(line.split()) > 1:
+            raise InputError(
+                f"{name}, line {number}: expected one URL a line. For a table, add a header "
+                "line with a 'url' column."
+            )
+    return [Row(f"{name}, line {n}", {"url": line}) for n, line in lines.items() if line]
 
 
 def _date(row: Row, day_first: bool | None) -> object:

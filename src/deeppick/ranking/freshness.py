@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from deeppick.ranking.dates import aware, believable, date_in_url, parse_date
+from deeppick.ranking.dates import believable, current, date_in_url, parse_date
 
 # How far each source is trusted: a judgement, not a fitted value.
 CONFIDENCE = {
@@ -45,12 +45,12 @@ def last_updated(
     html: str | bytes | None = None,
     headers: Mapping[str, str] | None = None,
     *,
-    now: datetime | None = None,
+    now: date | str | None = None,
 ) -> Freshness | None:
     """The page's dates, or None if nothing believable gives one."""
-    now = aware(now or datetime.now(UTC))
+    now = current(now)
     found = list(_header_dates(headers or {}, now))
-    if moment := date_in_url(url):
+    if moment := date_in_url(url or ""):
         found.append(Evidence("url", "published", moment, url))
     if html:
         from deeppick.ranking.page_dates import page_dates

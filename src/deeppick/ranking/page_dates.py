@@ -36,16 +36,13 @@ _META_NAMES = {
     ),
 }
 # MediaWiki, WordPress, Docusaurus, MkDocs, VitePress, Confluence and Drupal.
-_CMS_MARKS = lxml.etree.XPath(
-    "//*[@id='footer-info-lastmod'] | //*[@class][contains(concat(' ', @class, ' '), ' updated ')"
-    " or contains(@class, 'last-updated') or contains(@class, 'last-modified')"
-    " or contains(@class, 'git-revision-date') or contains(@class, 'modified-date')"
-    " or contains(@class, 'name-changed')]"
+_CMS_MARK = re.compile(
+    r"footer-info-lastmod|(?<!\S)updated(?!\S)|last-(?:updated|modified)|git-revision-date"
+    r"|modified-date|name-changed"
 )
-_ASIDES = lxml.etree.XPath(
-    "//script | //style | //aside | //nav | //*[@id='comments'] | //*[@class][contains(@class, "
-    "'comment-list') or contains(@class, 'related-')][not(self::body or self::html)]"
-)
+_ASIDE_TAGS = ("script", "style", "aside", "nav")
+_ASIDE = re.compile(r"(?<!\S)(?:comments(?!\S)|comment-list|related-)")
+_OTHER_THINGS = re.compile(r"\b(?:Comment|ImageObject|WebSite)\b")
 _DATE = (
     r"(\d{4}\s?[-/.年]\s?\d{1,2}\s?[-/.月]\s?\d{1,2}|\d{1,2}[./-]\d{1,2}[./-]\d{4}"
     r"|\d{1,2}(?:st|nd|rd|th|er|\.)? (?:de )?[^\W\d]{3,12}\.?,? (?:de )?\d{4}"
@@ -69,20 +66,29 @@ def page_dates(html: str | bytes, now: datetime) -> Iterator[Evidence]:
     except lxml.etree.ParserError:
         return
     marked = [*_schema_dates(tree), *_meta_dates(tree)]
+    # Its own limit would turn a future day into the first of that month, so it gets none.
     # htmldate downloads a string that looks like a URL, so it only ever gets a tree.
     guess = htmldate.find_date(
-        tree, extensive_search=False, original_date=True, max_date=now.replace(tzinfo=None)
+        tree, extensive_search=False, original_date=True, max_date="2100-01-01"
     )
     if guess:
         marked.append(("text", "published", guess))
-    for aside in _ASIDES(tree):
-        aside.drop_tree()
+    for element in _marked(tree, _ASIDE):
+        if element.tag not in ("html", "body", "main", "article"):
+            element.clear(keep_tail=True)
+    for element in list(tree.iter(_ASIDE_TAGS)):
+        element.clear(keep_tail=True)
     marked += _cms_dates(tree)
     visible = " ".join(" ".join(tree.itertext()).split())
     marked += [("visible", "updated", found) for found in _LABELLED_DATE.findall(visible)[:3]]
     for source, kind, value in marked:
         if moment := parse_date(value, now):
             yield Evidence(source, kind, moment, value)
+
+
+def _marked(tree: Any, mark: re.Pattern[str]) -> list[Any]:
+    elements = tree.iter(lxml.etree.Element)
+    return [own for own in elements if mark.search(f"{own.get('id', '')} {own.get('class', '')}")]
 
 
 def _schema_dates(tree: Any) -> Iterator[tuple[str, str, str]]:
@@ -97,11 +103,7 @@ def _schema_dates(tree: Any) -> Iterator[tuple[str, str, str]]:
         node = nodes.popleft()
         if isinstance(node, list):
             nodes.extend(node)
-        elif isinstance(node, dict) and node.get("@type") not in (
-            "Comment",
-            "ImageObject",
-            "WebSite",
-        ):
+        elif isinstance(node, dict) and not _OTHER_THINGS.search(str(node.get("@type"))):
             for key, value in node.items():
                 if key in _SCHEMA_KEYS and isinstance(value, str):
                     yield "schema.org", _SCHEMA_KEYS[key], value
@@ -123,7 +125,7 @@ def _meta_dates(tree: Any) -> Iterator[tuple[str, str, str]]:
 
 
 def _cms_dates(tree: Any) -> Iterator[tuple[str, str, str]]:
-    for element in _CMS_MARKS(tree)[:3]:
+    for element in _marked(tree, _CMS_MARK)[:3]:
         words = " ".join(element.text_content().split())[:200]
         for value in (element.xpath("descendant-or-self::*/@datetime") or _ANY_DATE.findall(words))[
             :1

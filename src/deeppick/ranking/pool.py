@@ -3,12 +3,13 @@
 import threading
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
+from datetime import date as calendar_date
+from typing import Any, Literal, NamedTuple
 
 from deeppick.errors import InputError
 from deeppick.ranking.dates import believable, date_in_url, parse_date
 from deeppick.ranking.freshness import CONFIDENCE, Freshness
-from deeppick.ranking.urls import Address, parse_url
+from deeppick.ranking.urls import Address, parse_typed, parse_url
 from deeppick.text.spans import encodable
 
 MAX_URLS = 200_000
@@ -97,7 +98,7 @@ class UrlPool:
         claims = []
         if isinstance(date, Freshness):
             claims.append(DateClaim(date.updated, date.confidence, datetime.now(UTC)))
-        elif date is not None:
+        elif isinstance(date, str | int | float | calendar_date | timedelta):
             claims.append(DateClaim(date, _SEARCH_DATE_CONFIDENCE, datetime.now(UTC)))
         if within:
             if within not in _FILTER_DAYS:
@@ -129,7 +130,7 @@ class UrlPool:
 
     def mark_visited(self, url: str) -> None:
         """Leave this page out of rankings, under any spelling, also if it is added later."""
-        if address := parse_url(url):
+        if address := parse_typed(url):
             with self._lock:
                 self._visited.add(address.key)
 
@@ -160,9 +161,9 @@ def _with(texts: tuple[str, ...], new: object) -> tuple[str, ...]:
     return tuple(sorted({*texts, text}, key=lambda own: (-len(own), own))[:_KEPT_TEXTS])
 
 
-def _ranks(rank: int | None) -> list[int]:
-    """The rank, if there is one; a data frame's NaN is none, and 0 is the top."""
-    if rank is None or rank != rank:
+def _ranks(rank: Any) -> list[int]:
+    """The rank, if there is one; a data frame's blanks are none, and 0 is the top."""
+    if str(rank) in ("None", "nan", "<NA>", ""):
         return []
     try:
         if int(rank) >= 0:

@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime
+from datetime import date
 from importlib.resources import files
 from typing import Any, Literal, Self
 
@@ -16,7 +16,7 @@ from deeppick.models.config import DEFAULT_RERANKER, RerankerConfig
 from deeppick.models.loading import load_reranker, load_token_table
 from deeppick.models.static import TokenTable
 from deeppick.ranking import signals
-from deeppick.ranking.dates import parse_date
+from deeppick.ranking.dates import current
 from deeppick.ranking.pool import Entry, UrlPool
 from deeppick.ranking.results import RankedUrl, Ranking
 from deeppick.ranking.signals import Floats
@@ -110,6 +110,8 @@ class UrlRanker:
     ) -> Ranking:
         """URLs named in the question, then each host's best `per_host`, then the others."""
         question = checked_question(question)
+        if not isinstance(pool, UrlPool):
+            raise InputError(f"pool must be a UrlPool, not {type(pool).__name__}.")
         per_host = None if per_host is None else checked_count("per_host", per_host)
         limit = None if limit is None else checked_count("limit", limit)
         named = urls_in(question)
@@ -153,9 +155,7 @@ class UrlRanker:
         self, question: str, entries: Sequence[Entry], now: date | str | None = None
     ) -> dict[str, Floats]:
         """The default's signals, before weighting."""
-        moment = datetime.now(UTC) if now is None else parse_date(now, datetime.now(UTC))
-        if moment is None:
-            raise InputError(f"now={now!r} is not a date; write it as 2025-01-31.")
+        moment = current(now)
         texts = [_description(entry) for entry in entries]
         hosts = [entry.address.host for entry in entries]
         words = signals.bm25(question, texts)
@@ -185,6 +185,10 @@ class UrlRanker:
             logits = self._logits(question, [entries[i] for i in shortlist])
             found["relevance"] = np.full(len(entries), logits.min())
             found["relevance"][shortlist] = logits
+        if "freshness" in found:
+            # Being new is worth nothing to a page that is about something else.
+            known = found.get("relevance")
+            found["freshness"] *= words if known is None else np.exp((known - known.max()) / 5)
         if "consensus" not in self.config.without:
             promise = 2 * words + 0.3 * found.get("relevance", np.zeros(len(entries)))
             found["consensus"] = signals.consensus(texts, promise)

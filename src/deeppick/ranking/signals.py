@@ -26,6 +26,10 @@ _PATH_DEPTH = 30
 _FRESH_DAYS = 14
 _NEWS_SAMPLE = 10
 _NEWS_PATH = re.compile(r"(?:^|[/.])(?:news|nachrichten|noticias|actualites|novosti)[/.]")
+# "I recently moved" is about the asker, not about the news.
+_ABOUT_THE_ASKER = re.compile(
+    r"\b(?:I|we)(?:['’]\w+| am| are| have| just)* (?:recently|currently)", re.IGNORECASE
+)
 _ASKS_FOR_NEWS = re.compile(
     r"\b(?:latest|newest|recent(?:ly)?|currently|today|tonight|yesterday|breaking news|right now"
     r"|(?:this|last|next) (?:week|weekend|month|year)|aktuell\w*|neueste\w*|heute|gestern"
@@ -106,8 +110,8 @@ def timeliness(question: str, entries: Sequence[Entry], relevance: Floats, now: 
 
     It never looks at the pages' claimed dates: sites stamp timeless pages with today's.
     """
-    years = {int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", question)}
-    if _ASKS_FOR_NEWS.search(question) or now.year in years:
+    years = {int(year) for year in re.findall(r"(?<!\d)(?:19|20)\d\d(?!\d)", question)}
+    if _ASKS_FOR_NEWS.search(_ABOUT_THE_ASKER.sub("", question)) or now.year in years:
         return 1.0
     if years:
         return 0.0

@@ -20,8 +20,12 @@ _TRACKING = re.compile(
     re.IGNORECASE,
 )
 _PATH_SESSION = re.compile(r";jsessionid=[^/]*", re.IGNORECASE)
+_CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+# A URL ends at Markdown's marks, at the next URL, and where unspaced prose takes over.
 _IN_TEXT = re.compile(
-    r"(?:https?://|(?<![\w/.@])www\.)[^\s<>\"“”«»，。、；：？！（）「」]+", re.IGNORECASE
+    r"(?:https?://|(?<![a-z0-9/.@])www\.)"
+    rf"(?:(?!\]\(|[,;]https?:|(?<=[a-z0-9])[{_CJK}])[^\s<>\"`“”«»，。、；：？！（）「」])+",
+    re.IGNORECASE,
 )
 
 
@@ -68,27 +72,35 @@ def parse_url(url: object, base: str | None = None) -> Address | None:
     return Address(url, key, host, tuple(filter(None, segments)))
 
 
+def parse_typed(url: str) -> Address | None:
+    """Parse a URL as people type it, perhaps without its scheme."""
+    return parse_url(url) or parse_url(f"https://{url}")
+
+
 def urls_in(text: str) -> list[Address]:
     found = []
     for url in _IN_TEXT.findall(text):
-        url = url.rstrip(".,;:!?'’")
+        url = url.rstrip(".,;:!?'’*")
         while url.endswith((")", "]")) and sum(map(url.count, ")]")) > sum(map(url.count, "([")):
-            url = url[:-1].rstrip(".,;:!?")
-        found.append(parse_url(url if "://" in url else f"https://{url}"))
+            url = url[:-1].rstrip(".,;:!?*")
+        found.append(parse_typed(url))
     return [address for address in found if address]
 
 
 class Hosts:
-    """A set of hosts that also holds their subdomains."""
+    """A set of hosts with their subdomains. `www.gov.uk` is one site, not all of `gov.uk`."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._names = set()
+        self._exact: set[str] = set()
+        self._with_subdomains: set[str] = set()
         for name in names:
-            address = parse_url(name if "://" in name else f"https://{name.lstrip('*.')}")
-            if address is None:
-                raise InputError(f"{name!r} is not a host name.")
-            self._names.add(address.host)
+            address = parse_typed(name.lstrip("*."))
+            if address is None or address.segments:
+                raise InputError(f"{name!r} is not a host name, such as example.org.")
+            one_site = f"www.{address.host}" in name.lower()
+            (self._exact if one_site else self._with_subdomains).add(address.host)
 
     def __contains__(self, host: str) -> bool:
         labels = host.split(".")
-        return any(".".join(labels[i:]) in self._names for i in range(len(labels)))
+        parents = (".".join(labels[i:]) for i in range(len(labels)))
+        return host in self._exact or not self._with_subdomains.isdisjoint(parents)

@@ -10,7 +10,7 @@ from deeppick.models.windows import DEFAULT_OVERLAP
 from deeppick.settings import Settings
 
 _DEFAULT_SIZES = {"tokens": 64, "characters": 300, "sentences": 3, "semantic": 3}
-_HYBRID_WINDOWS = {"boundary": "characters", "chunk_size": 4000, "overlap": 2000}
+_HYBRID_WINDOWS = {"boundary": "characters", "chunk_size": 4000}
 
 
 class RetrieverConfig(Settings):
@@ -33,7 +33,7 @@ class RetrieverConfig(Settings):
             return values
         method, boundary, size = (values.get(k) for k in ("method", "boundary", "chunk_size"))
         if boundary is None and size is None and method in (None, "hybrid"):
-            return values | _HYBRID_WINDOWS
+            return values | _HYBRID_WINDOWS | {"overlap": values.get("overlap", 2000)}
         if boundary is None and (size is not None or method in ("naive", "late")):
             boundary = "tokens"
         if size is None and isinstance(boundary, str):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deeppick.errors import InputError
 from deeppick.models.protocols import Scores, Vectors
 from deeppick.scoring.protocols import SpanIndex
 from deeppick.settings import checked_count, checked_question
@@ -32,7 +33,7 @@ class Index:
         self.owners: Integers = np.repeat(np.arange(len(spans)), self._counts)
         self._scores = scores
         # trec_eval puts the greater id first among equal scores.
-        self._tie_order = np.argsort(np.argsort(np.array(self.doc_ids, dtype=object)))
+        self._tie_order = np.argsort(np.argsort(np.array(list(map(str, doc_ids)), dtype=object)))
 
     @property
     def vectors(self) -> Vectors | None:
@@ -82,6 +83,8 @@ class Index:
         return results
 
     def _blocks(self, questions: Sequence[str]) -> Iterator[Scores]:
+        if isinstance(questions, str):
+            raise InputError("Give a list of questions, or use search() for one.")
         size = int(np.clip(_SCORES_AT_ONCE // len(self.spans), 1, _QUESTIONS_AT_ONCE))
         for start in range(0, len(questions), size):
             yield self._scores.score([checked_question(q) for q in questions[start : start + size]])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deeppick.errors import InputError, ModelError
+from deeppick.errors import ModelError
 from deeppick.models.protocols import Vectors
 from deeppick.storage import atomic_path
 
@@ -43,11 +43,8 @@ class VectorStore:
             raise ModelError("The model returned a non-finite vector; it was not stored.")
         body = _HEADER.pack(entry.seconds, len(entry.vectors))
         body += entry.vectors.astype("<f4", copy=False).tobytes()
-        try:
-            with atomic_path(self._path(key)) as draft:
-                draft.write_bytes(_checksum(key, body) + body)
-        except OSError as error:
-            raise InputError(f"Cannot write to the cache {self.folder}: {error}") from error
+        with atomic_path(self._path(key)) as draft:
+            draft.write_bytes(_checksum(key, body) + body)
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / key

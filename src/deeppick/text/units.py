@@ -50,7 +50,10 @@ def find_units(text: str) -> Units:
     spans = between(np.concatenate(cuts), len(text))
 
     starts = spans[:, 0]
-    breaks = np.minimum.reduce([_enclosing(starts, kept) for kept in (sentences, rows, code)])
+    in_sentence = _enclosing(starts, sentences)
+    # So long a "sentence" is a list or a log in lower case, and its line ends are fair cuts.
+    in_sentence[(in_sentence > 2 * MAX_SIZE) & (points[starts - 1] == ord("\n"))] = NEVER
+    breaks = np.minimum.reduce([in_sentence, _enclosing(starts, rows), _enclosing(starts, code)])
     blank_lines = np.fromiter((found.end() for found in _PARAGRAPH.finditer(text)), np.int64)
     opens = np.diff(np.searchsorted(blank_lines, starts, side="right"), prepend=-1) > 0
     return Units(

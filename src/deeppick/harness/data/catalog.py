@@ -60,7 +60,8 @@ def credit(name: str) -> str:
 
 
 def local_copy(name: str, data_dir: Path | None, kind: str) -> Path | None:
-    places = (data_dir / kind / name, data_dir / name) if data_dir else ()
+    is_bare = Path(name).name == name and name != ".."
+    places = (data_dir / kind / name, data_dir / name) if data_dir and is_bare else ()
     return next((place for place in places if place.is_dir()), None)
 
 

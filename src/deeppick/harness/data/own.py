@@ -1,9 +1,11 @@
 """The user's own data: documents, and questions that name their files or quote their evidence."""
 
 import logging
+import os
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +39,12 @@ def read_own(path: Path, name: str, questions: Path | None = None) -> Dataset:
             "and 'file' or 'quote', or name it with questions=PATH."
         )
     corpus = find_table(folder, "corpus", "documents") if path.is_dir() else path
+    texts = [file for file in _files(folder) if _is_text(file)] if corpus != path else []
+    if corpus and any(file.stem.lower() != "readme" for file in texts):
+        raise InputError(
+            f"{folder} has both {corpus.name} and text files. Pass data={corpus} to read the "
+            "table, or move it away to read the files."
+        )
     documents = read_corpus(corpus) if corpus else _read_tree(folder, questions)
     if not documents:
         raise InputError(f"{path} holds no .txt or .md files and no corpus table.")
@@ -57,11 +65,7 @@ def read_own(path: Path, name: str, questions: Path | None = None) -> Dataset:
         qrels.setdefault(query, {}).update(dict.fromkeys(relevant, 1))
         for doc, spans in found:
             evidence.setdefault(query, {}).setdefault(doc, []).extend(spans)
-    if problems:
-        more = [f"... and {len(problems) - _LISTED_PROBLEMS} more"] * (
-            len(problems) > _LISTED_PROBLEMS
-        )
-        raise InputError("\n".join(["Fix these questions:", *problems[:_LISTED_PROBLEMS], *more]))
+    _refuse("questions", problems)
     return Dataset(name, documents, queries, qrels, evidence, own=True)
 
 
@@ -77,20 +81,46 @@ def _with_ids(rows: list[Row]) -> list[tuple[str, Row]]:
     return [(ids[row.text("question").strip()], row) for row in rows]
 
 
-def _read_tree(folder: Path, questions: Path) -> dict[str, str]:
-    documents = {}
-    for path in sorted(folder.rglob("*")):
-        relative = path.relative_to(folder)
-        hidden = any(part.startswith(".") or part == "__MACOSX" for part in relative.parts)
-        if hidden or not path.is_file() or path.resolve() == questions.resolve():
+def _files(folder: Path) -> Iterator[Path]:
+    """Every file, less hidden ones and the results of runs."""
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        real = Path(parent).resolve()
+        if real in seen or {"per_query.csv.gz", ".unfinished"}.intersection(names):
+            folders.clear()
             continue
-        if path.suffix.lower() not in _TEXT_SUFFIXES:
-            log.warning("Skipped %s: not a .txt or .md file.", path)
-        elif text := unix_lines(read_text(path)).strip():
-            documents[relative.as_posix()] = text
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def _is_text(path: Path) -> bool:
+    return path.suffix.lower() in _TEXT_SUFFIXES
+
+
+def _read_tree(folder: Path, questions: Path) -> dict[str, str]:
+    documents, unreadable = {}, []
+    for path in _files(folder):
+        if path.resolve() == questions.resolve():
+            continue
+        try:
+            text = unix_lines(read_text(path)).strip() if _is_text(path) else None
+        except InputError as problem:
+            unreadable.append(str(problem))
+            continue
+        if text:
+            documents[path.relative_to(folder).as_posix()] = text
         else:
-            log.warning("Skipped %s: it is empty.", path)
+            log.warning("Skipped %s: %s.", path, "empty" if text == "" else "not .txt or .md")
+    _refuse("files", unreadable)
     return documents
+
+
+def _refuse(what: str, problems: list[str]) -> None:
+    if problems:
+        more = len(problems) - _LISTED_PROBLEMS
+        lines = problems[:_LISTED_PROBLEMS] + [f"... and {more} more"] * (more > 0)
+        raise InputError("\n".join([f"Fix these {what}:", *lines]))
 
 
 class _Labeller:

@@ -25,7 +25,7 @@ class Quotable:
 
     def __init__(self, text: str) -> None:
         folded = list(map(_fold, text))
-        self._folded = "".join(folded)
+        self._text, self._folded = text, "".join(folded)
         self._ends = np.cumsum(np.fromiter(map(len, folded), np.int32), dtype=np.int32)
 
     def find(self, quote: str) -> list[tuple[int, int]]:
@@ -37,8 +37,15 @@ class Quotable:
                     (m.start(), m.end() - 1) for m in re.finditer(re.escape(needle), self._folded)
                 ]
                 offsets = np.searchsorted(self._ends, found, side="right").tolist()
-                return [(start, last + 1) for start, last in offsets]
+                spans = [(start, last + 1) for start, last in offsets]
+                if whole_words := [s for s in spans if not any(map(self._is_inside_word, s))]:
+                    return whole_words
         return []
+
+    def _is_inside_word(self, offset: int) -> bool:
+        """Keeps "10 days" from matching "110 days". Scripts without letter case are exempt."""
+        pair = self._text[offset - 1 : offset + 1] if offset else ""
+        return len(pair) == 2 and all(c.isdigit() or c.islower() or c.isupper() for c in pair)
 
 
 def find_everywhere(quote: str, documents: dict[str, Quotable]) -> dict[str, list[tuple[int, int]]]:

@@ -31,14 +31,12 @@ class Plan:
         self._sets = session_sets(config.data, config.local_data)
         self._rankers = {}
         for row in config.grid():
-            left_out = row.pop("without", None)
+            left_out = row.pop("without", None) or []
+            left_out = left_out if isinstance(left_out, list) else [left_out]
             name = row.pop("name", None) or " - ".join(
-                filter(None, (row.get("method", "default"), left_out))
+                map(str, [row.get("method", "default"), *left_out])
             )
-            settings = {
-                "reranker": config.cross_encoder(),
-                "without": [left_out] if left_out else [],
-            }
+            settings = {"reranker": config.cross_encoder(), "without": left_out}
             self._rankers[str(name)] = UrlRanker(**settings | row).load()
 
     def measure(self, recorder: Recorder) -> None:
