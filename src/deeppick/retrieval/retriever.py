@@ -132,9 +132,13 @@ class Retriever:
 
 def fill_store(retrievers: Iterable[Retriever], texts: Sequence[str]) -> None:
     """Encode for many retrievers: one pass feeds every late size and the unchunked vector."""
-    requests: defaultdict[DenseScorer, list[Request]] = defaultdict(list)
+    late: defaultdict[DenseScorer, list[Request]] = defaultdict(list)
     for retriever in retrievers:
-        if retriever.dense:
-            requests[retriever.dense] += map(retriever.request, texts)
-    for scorer, own in requests.items():
+        if scorer := retriever.dense:
+            requests = [retriever.request(text) for text in texts]
+            if scorer.late:
+                late[scorer] += requests
+            else:
+                scorer.embed(requests)  # on its own, so that its time is its own
+    for scorer, own in late.items():
         scorer.embed(own)

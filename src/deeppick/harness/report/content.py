@@ -43,6 +43,7 @@ def claims(run: Run) -> Iterator[Block]:
     if judged.empty:
         return
     yield Heading("The article's claims")
+    about = [_about(run, name) for name in run.manifest["tables"] if name in set(judged["dataset"])]
     if (judged["verdict"] == NOT_TESTED).all():
         judged = judged.groupby(["claim", "text", "verdict", "reason"], sort=False)["dataset"].agg(
             ", ".join
@@ -62,9 +63,7 @@ def claims(run: Run) -> Iterator[Block]:
     notes = [
         "A verdict follows the paired difference's 95% interval; each claim is tested on its own."
     ]
-    notes += [
-        _about(run, name) for name in run.manifest["tables"] if name in set(judged["dataset"])
-    ]
+    notes += about
     yield Table(
         ["Claim", "Data", "Verdict", "Difference"], rows, [*notes, _models(run)], text_columns=3
     )
