@@ -1,0 +1,9 @@
+method: none
+model:
+  name: ibm-granite/granite-embedding-small-english-r2
+boundary: null
+chunk_size: null
+overlap: 0
+max_tokens: model
+windows: true
+window_overlap: 0.125
