@@ -1,0 +1,12 @@
+method: cascade
+model:
+  name: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+chunk_size: 300
+reranker:
+  name: cross-encoder/mmarco-mMiniLMv2-L12-H384-v1
+  precision: int8
+rerank_tokens: 4600
+bm25: false
+token_match: true
+context: true
+variable_length: true
