@@ -1,3 +1,4 @@
+import logging
 import os
 from pathlib import Path
 
@@ -105,3 +106,9 @@ def jina(monkeypatch):
     monkeypatch.setenv("JINA_API_KEY", KEY)
     with JinaServer() as server:
         yield server
+
+
+@pytest.fixture(autouse=True)
+def no_handler_outlives_its_stream():
+    yield
+    logging.getLogger("deeppick").handlers.clear()

@@ -33,7 +33,7 @@ def data_dir(tmp_path):
         folder / "spans" / "zoo" / "questions.jsonl",
         [
             {"_id": q, "doc_id": "d", "text": QUERIES[q], "spans": [[s, s + 9]]}
-            for q, s in list(starts.items())[:3]
+            for q, s in list(starts.items())[::5]
         ],
     )
     hits = [{"url": f"https://{animal}.test/", "title": f"The {animal}"} for animal in ANIMALS]
