@@ -1,0 +1,10 @@
+method: bm25
+model:
+  name: nomic-ai/modernbert-embed-base
+  precision: int8
+boundary: null
+chunk_size: null
+overlap: 0
+max_tokens: 8192
+windows: true
+window_overlap: 0.125
