@@ -1,0 +1,9 @@
+method: late
+model:
+  name: sentence-transformers/all-MiniLM-L6-v2
+boundary: semantic
+chunk_size: 3
+overlap: 0
+max_tokens: 8192
+windows: true
+window_overlap: 0.125
