@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -10,19 +10,24 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from deeppick.errors import InputError
-from deeppick.harness.results import MANIFEST
+from deeppick.harness.results import MANIFEST, PER_QUERY
 
 _RUNS = Path("results/runs")
 _UNFINISHED = ".unfinished"
 _SUBFOLDERS = ("configs", "runs", "figures")
 _FILES = (
     "scores.csv",
-    "per_query.csv.gz",
+    PER_QUERY,
     "examples.json",
     "report.md",
     "report.html",
     "report.tex",
 )
+
+
+def holds_a_run(file_names: Collection[str]) -> bool:
+    """Whether a folder with these files belongs to a run, finished or not."""
+    return PER_QUERY in file_names or _UNFINISHED in file_names
 
 
 def check_free(folder: Path) -> None:

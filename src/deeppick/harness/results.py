@@ -15,6 +15,7 @@ from deeppick.harness.summary import summarise
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+PER_QUERY = "per_query.csv.gz"
 
 _TEXT_COLUMNS = ("table", "dataset", "row", "query_id", "group", "model", "baseline", "note")
 _WHOLE_COLUMNS = (
@@ -42,7 +43,7 @@ class Run:
     def save(self) -> None:
         """The manifest goes last: a folder that has one is complete."""
         write_csv(self.scores, self.folder / "scores.csv")
-        write_csv(self.per_query, self.folder / "per_query.csv.gz")
+        write_csv(self.per_query, self.folder / PER_QUERY)
         if self.examples:
             (self.folder / "examples.json").write_text(json.dumps(self.examples, indent=1))
         (self.folder / MANIFEST).write_text(json.dumps(self.manifest, indent=1) + "\n")
@@ -58,7 +59,7 @@ def load_run(folder: str | Path) -> Run:
         return Run(
             manifest,
             _read_csv(folder / "scores.csv"),
-            _read_csv(folder / "per_query.csv.gz"),
+            _read_csv(folder / PER_QUERY),
             json.loads(examples.read_bytes()) if examples.is_file() else [],
             folder,
         )

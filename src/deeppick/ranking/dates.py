@@ -31,7 +31,8 @@ def aware(moment: date) -> datetime:
 
 def current(now: date | str | None) -> datetime:
     """The moment that the caller calls now; by default the clock's."""
-    if (moment := parse_date(now or datetime.now(UTC), datetime.now(UTC))) is None:
+    clock = datetime.now(UTC)
+    if (moment := parse_date(now or clock, clock)) is None:
         raise InputError(f"now={now!r} is not a date; write it as 2025-01-31.")
     return moment
 

@@ -13,6 +13,7 @@ from deeppick.errors import InputError
 from deeppick.harness.data.dataset import Dataset, Evidence, Qrels, by_id
 from deeppick.harness.data.folders import find_table, read_corpus
 from deeppick.harness.data.quotes import Quotable, find_everywhere
+from deeppick.harness.folder import holds_a_run
 from deeppick.tables import Row, read_rows, read_text, unix_lines
 
 log = logging.getLogger(__name__)
@@ -39,8 +40,8 @@ def read_own(path: Path, name: str, questions: Path | None = None) -> Dataset:
             "and 'file' or 'quote', or name it with questions=PATH."
         )
     corpus = find_table(folder, "corpus", "documents") if path.is_dir() else path
-    texts = [file for file in _files(folder) if _is_text(file)] if corpus != path else []
-    if corpus and any(file.stem.lower() != "readme" for file in texts):
+    texts = (file for file in _files(folder) if _is_text(file) and file.stem.lower() != "readme")
+    if corpus and path.is_dir() and any(texts):
         raise InputError(
             f"{folder} has both {corpus.name} and text files. Pass data={corpus} to read the "
             "table, or move it away to read the files."
@@ -86,7 +87,7 @@ def _files(folder: Path) -> Iterator[Path]:
     seen = set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = Path(parent).resolve()
-        if real in seen or {"per_query.csv.gz", ".unfinished"}.intersection(names):
+        if real in seen or holds_a_run(names):
             folders.clear()
             continue
         seen.add(real)

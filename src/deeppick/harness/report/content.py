@@ -61,12 +61,11 @@ def claims(run: Run) -> Iterator[Block]:
         for row in judged.to_dict("records")
     ]
     notes = [
-        "A verdict follows the paired difference's 95% interval; each claim is tested on its own."
+        "A verdict follows the paired difference's 95% interval; each claim is tested on its own.",
+        *about,
+        _models(run),
     ]
-    notes += about
-    yield Table(
-        ["Claim", "Data", "Verdict", "Difference"], rows, [*notes, _models(run)], text_columns=3
-    )
+    yield Table(["Claim", "Data", "Verdict", "Difference"], rows, notes, text_columns=3)
 
 
 def details(run: Run) -> Iterator[Block]:
