@@ -77,6 +77,17 @@ def test_claims_appear_only_for_data_that_was_run():
     assert verdicts(run)[["dataset", "verdict"]].to_numpy().tolist() == [["docs", "holds"]]
 
 
+def test_each_model_gets_its_own_verdict():
+    rows = {"none 1": 0.1, "late 1": 0.9, "none 2": 0.6, "late 2": 0.3, "bm25": 0}
+    keywords = BEATS | {"id": "2", "against": {"method": "bm25"}}
+    run = made_up_run({"docs": {r: [v] * 100 for r, v in rows.items()}}, claims=[BEATS, keywords])
+    run.scores["model"] = list("aabba")
+    found = verdicts(run)
+    assert list(found["text"]) == ["Late wins, with a", "Late wins, with b"] * 2
+    assert list(found["verdict"]) == ["holds", "contradicted", "holds", "holds"]
+    assert list(found["difference"]) == pytest.approx([0.8, -0.3, 0.9, 0.3])
+
+
 @pytest.mark.parametrize("flipped", [False, True])
 @pytest.mark.parametrize(("other_rows", "other_claims"), [(0, 0), (3, 0), (0, 3)])
 def test_a_claim_and_the_table_print_one_result(other_rows, other_claims, flipped):

@@ -1,6 +1,7 @@
 """Verdicts on claims that an experiment's configuration states in advance."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -90,10 +91,11 @@ def _tests(run: Run) -> list[_Test]:
     paired = cache(lambda table: paired_metrics(run.per_query, table)[run.metric])
     in_table = cache(lambda table, base: paired(table).against(base))
     tests = [
-        _planned(claim, table, cells[table])
+        test
         for claim in map(Claim.parse, config["claims"])
         for table in claim.datasets
         if table in cells
+        for test in _planned(claim, table, cells[table])
     ]
     testable = [test for test in tests if not test.obstacle]
     estimates = [paired(test.table).contrast(test.weights) for test in testable]
@@ -114,9 +116,22 @@ def _tests(run: Run) -> list[_Test]:
     return tests
 
 
-def _planned(claim: Claim, table: str, cells: pd.DataFrame) -> _Test:
+def _planned(claim: Claim, table: str, cells: pd.DataFrame) -> Iterator[_Test]:
+    """One test for each model: a mean over models could hold where one of them contradicts it."""
     subject = select(cells, claim.of)
-    weights = _weights(subject, None if claim.against is None else select(cells, claim.against))
+    against = None if claim.against is None else select(cells, claim.against)
+    if "model" not in subject or subject["model"].nunique() < 2:
+        yield _test(claim, table, subject, against)
+        return
+    for model, own in subject.groupby("model", sort=False):
+        # A row that needs no model, such as BM25, is run once for all of them.
+        same = against if against is None else against[against["model"] == model]
+        named = claim.model_copy(update={"text": f"{claim.text}, with {model}"})
+        yield _test(named, table, own, against if same is None or same.empty else same)
+
+
+def _test(claim: Claim, table: str, subject: pd.DataFrame, against: pd.DataFrame | None) -> _Test:
+    weights = _weights(subject, against)
     obstacle = None
     if not weights:
         obstacle = "the rows that it compares did not run"
