@@ -104,7 +104,7 @@ def main():
     weights = {}
 
     def fit_stage(stage, found):
-        for without in subsets(cascade.PARTS[:3]):
+        for without in subsets(cascade.CHEAP_PARTS):
             weights[cascade.variant(stage, without)] = fit(found, importance, without)
 
     def encoded(question, index):
@@ -125,7 +125,7 @@ def main():
     fit_stage("second", [thinned(encoded(q, i), target, chance) for q, i, target in examples])
     for lacking, reader in readers.items():
         found = [read(reader, *example) for example in examples]
-        for without in subsets(cascade.PARTS[:4]):
+        for without in subsets(list(SIGNALS_OF)):
             for (kind, name), weight in fit(found, importance, without).items():
                 weights.setdefault(cascade.variant(kind, without + lacking), {})[name] = weight
 

@@ -12,7 +12,6 @@ DEEPPICK_DATA=DIR OMP_NUM_THREADS=1 python experiments/train_reader.py
 import random
 from dataclasses import replace
 from itertools import cycle, islice
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -170,7 +169,7 @@ def save(changes, rate, classifier):
         name, step = f"encoder.layer.{FROZEN_LAYERS + int(layer)}.{rest}", change.std() / 2
         tensors[name] = (change / step).round().clamp(-127, 127).to(torch.int8)
         tensors[f"{name}.step"] = step
-    save_file(tensors, Path(sentence_reader.__file__).with_name(sentence_reader.FILE))
+    save_file(tensors, sentence_reader.FILE)
 
 
 if __name__ == "__main__":

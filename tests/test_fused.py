@@ -88,6 +88,16 @@ def test_lower_precisions_stay_close(saved, kind, precision, bound):
     assert 1e-4 < error < bound
 
 
+@pytest.mark.parametrize("leading", [1, 3, 40])
+@pytest.mark.parametrize("kind", ["bert", "modernbert", "narrow modernbert"])
+def test_leading_rows_are_the_same_without_the_rest(saved, kind, leading):
+    files, stock = saved(kind, num_hidden_layers=6)
+    texts = sequences([1, 7, 45, 130, 500] + [2100] * ("modern" in kind))
+    for i, rows in load_network(files, "cpu", "float32").run(texts, leading=leading):
+        expected = stock(torch.from_numpy(texts[i])[None])[0][0, :leading].numpy()
+        assert rows == pytest.approx(expected, abs=1e-3)
+
+
 def test_an_int8_text_does_not_depend_on_its_neighbours(saved):
     network = load_network(saved("modernbert")[0], "cpu", "int8")
     texts = sequences([90, 20, 33, 200, 400])

@@ -1,7 +1,5 @@
 """The trained reader against plain transformers, and the cascade's two model stages."""
 
-from importlib.resources import files
-
 import numpy as np
 import pytest
 import torch
@@ -10,7 +8,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from deeppick import DeeppickError, Index, Retriever, Selector
 from deeppick.models import sentence_reader
-from deeppick.models.config import RerankerConfig
+from deeppick.models.config import ModelConfig, RerankerConfig
 from deeppick.models.files import locate
 from deeppick.models.fused import architectures
 from deeppick.models.loading import load_reranker
@@ -25,7 +23,7 @@ STRETCH = [
     "Ann Moray built the lighthouse. ",
     "Прилив высокий.",
 ]
-SHIPPED = (files("deeppick.models") / sentence_reader.FILE).read_bytes()
+SHIPPED = sentence_reader.FILE.read_bytes()
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +82,17 @@ def test_it_is_small_and_only_for_the_weights_it_was_trained_on(need):
     ).scorer.reads_sentences
     assert not Selector(reranker="msmarco").scorer.reads_sentences
     assert not Selector(sentence_reader=False).scorer.reads_sentences
+
+
+def test_a_folder_copy_of_the_passage_model_gives_the_same_relevance(need, prose, tmp_path):
+    need("mmarco")
+    copy = tmp_path / "nameless"
+    copy.symlink_to(locate(ModelConfig(name=need("granite_multilingual"))).folder)
+    by_name, by_folder = (
+        Selector(passage_model=model).select(QUESTION, prose[:1500], 300).relevance
+        for model in ("granite_multilingual", copy)
+    )
+    assert by_folder == pytest.approx(by_name, rel=1e-4)
 
 
 def test_a_stretch_stays_within_one_section_and_takes_no_rows():

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from tokenizers import normalizers
@@ -13,6 +14,7 @@ from deeppick.models.files import locate
 from deeppick.models.hardware import int8_weight_bits, placement
 from deeppick.models.lazy import Lazy
 from deeppick.models.network import Network, load_network
+from deeppick.models.origins import origin
 from deeppick.models.protocols import Vectors, unit_vectors
 from deeppick.storage import digest
 from deeppick.text.spans import Spans
@@ -28,7 +30,7 @@ class LocalEncoder:
         self._files = locate(config)
         self._device, self.precision = placement(self._files)
         self.card = read_card(self._files)
-        self.name, self.revision = config.name, self._files.revision
+        self.config, self.name, self.revision = config, config.name, self._files.revision
         self.max_tokens, self.dimension = self.card.max_tokens, self.card.dimension
         self.shares_passes = self.card.pooling == "mean"
         self.late_obstacle = None
@@ -46,6 +48,10 @@ class LocalEncoder:
         }
         self.tokenizer: Tokenizer = self._tokenizers["document"]
         self._loaded = Lazy(self._load)
+
+    @cached_property
+    def origin(self) -> str:
+        return origin(self._files)
 
     def load(self) -> tuple[Network, Callable[[Vectors], Vectors]]:
         return self._loaded()
@@ -89,6 +95,7 @@ class LocalEncoder:
                     states, [passes[i] for i in batch], self.card.pooling, skip
                 ),
                 self.card.adapters.get(role),
+                leading=skip + 1 if self.card.pooling == "cls" else None,
             )
         )
         weights = np.array([[max(w.keep.stop - max(w.keep.start, skip), 1)] for w in passes])

@@ -65,7 +65,7 @@ def load_token_table(config: ModelConfig) -> TokenTable:
 def pinned(config: Config, models: Iterable[Any]) -> Config | None:
     """The model as it runs among `models`, named so that it loads the same from any folder, or
     not at all. None if it is not in use."""
-    used = [own for own in models if f" {own.name}".endswith(f" {config.name}")]
+    used = [own for own in models if own.config == config]
     if not used or config.is_remote:
         return config if used else None
     folder = Path(config.name).expanduser()

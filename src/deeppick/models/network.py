@@ -22,10 +22,12 @@ class Network(Protocol):
         reduce: Reduce | None = None,
         adapter: str | None = None,
         type_ids: Sequence[Integers] | None = None,
+        leading: int | None = None,
     ) -> Iterator[tuple[int, Vectors]]:
         """Yield each sequence's position and float32 output, longest first.
 
         `reduce` gets a batch's padded output and positions while they are still on the device.
+        If the caller reads only so many `leading` rows of each output, the rest may be left out.
         """
 
 

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from deeppick.errors import ModelError, UnsupportedError
-from deeppick.models.config import Role
+from deeppick.models.config import ModelConfig, Role
 from deeppick.models.protocols import Encoder, Reranker, Scores, Vectors, unit_vectors
 from deeppick.text.spans import Spans
 from deeppick.text.tokens import Tokenizer
 
 
 class _Own:
+    config: ModelConfig | None = None
     precision = "own"
 
     def __init__(self, model: Any) -> None:

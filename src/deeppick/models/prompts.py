@@ -4,6 +4,7 @@ import re
 
 from deeppick.errors import ModelError
 from deeppick.models.files import ModelFiles
+from deeppick.models.origins import origin
 
 _E5 = ("query: ", "passage: ")
 _NOMIC = ("search_query: ", "search_document: ")
@@ -18,12 +19,6 @@ _BY_NAME = {
     r"e5-(small|base|large)\b(?!-instruct)": _E5,
     r"bge-(small|base|large)-en\b": _BGE,
 }
-# A copy may have lost its name: the first weights of its first layer norm still tell.
-_BY_WEIGHTS = {
-    (0.5918, 0.56592, 0.62842, 0.62305, 0.56104, 0.59912, 0.61182, 0.59521): _E5,
-    (0.53923, 0.81225, 0.60206, 0.78032, 0.7389, 0.70881, 0.57008, 0.67663): _NOMIC,
-}
-_FIRST_NORM = ("embeddings.LayerNorm.weight", "embeddings.norm.weight")
 _KEYS = (
     ("query", "retrieval.query", "retrieval_query", "retrieval-query", "search_query", "s2p_query"),
     (
@@ -68,15 +63,11 @@ def _omitted(files: ModelFiles) -> tuple[str, str] | None:
         text = card.read_text("utf-8", "replace") if card.is_file() else ""
         names = [files.folder.name, *re.findall(r"models--[^/\\]+", str(files.folder))]
         names += [network.get("_name_or_path", ""), *re.findall(r"model-index:\s+- name:.*", text)]
+    return _named(" ".join(names)) or _named(origin(files))
+
+
+def _named(names: str) -> tuple[str, str] | None:
     for pattern, prompts in _BY_NAME.items():
-        if re.search(rf"\b{pattern}", " ".join(names).replace("_", "-"), re.IGNORECASE):
-            return prompts
-    return _by_weights(files) if files.is_folder else None
-
-
-def _by_weights(files: ModelFiles) -> tuple[str, str] | None:
-    first = files.tensor(_FIRST_NORM)
-    for known, prompts in _BY_WEIGHTS.items():
-        if first is not None and abs(first[: len(known)] / known - 1).max() < 0.0006:
+        if re.search(rf"\b{pattern}", names.replace("_", "-"), re.IGNORECASE):
             return prompts
     return None

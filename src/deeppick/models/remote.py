@@ -41,7 +41,7 @@ class JinaEncoder:
             raise UnsupportedError(
                 "Jina's API chooses pooling and prompts itself; leave them unset."
             )
-        self.name, self._base_url = config.name, config.base_url
+        self.config, self.name, self._base_url = config, config.name, config.base_url
         self._model = config.name.removeprefix(API_PREFIX)
         self.max_tokens = config.max_tokens or 8192
         self.tokenizer: Tokenizer = EstimatingTokenizer()
@@ -116,7 +116,7 @@ class JinaReranker(RememberingReranker):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.name, self._base_url = config.name, config.base_url
+        self.config, self.name, self._base_url = config, config.name, config.base_url
         self._listwise = bool(_LISTWISE.search(config.name))
 
     def load(self) -> JinaClient:

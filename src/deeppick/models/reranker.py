@@ -41,7 +41,7 @@ class LocalReranker(RememberingReranker):
         files = locate(config)
         _check_reads_pairs(files)
         device, self.precision = placement(files)
-        self.name, self.revision = config.name, files.revision
+        self.config, self.name, self.revision = config, config.name, files.revision
         self._max_tokens = min(config.max_tokens or files.tokenizer_limit, files.positions)
         self._typed = files.json("config.json").get("type_vocab_size", 1) > 1
         self.tokenizer = files.load_tokenizer()

@@ -5,11 +5,12 @@ experiments/train_reader.py.
 """
 
 from collections.abc import Sequence
-from importlib.resources import files as package_files
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from safetensors.numpy import load
+from safetensors import safe_open
+from safetensors.numpy import load_file
 from tokenizers import Tokenizer
 
 from deeppick.models.files import ModelFiles
@@ -19,7 +20,7 @@ from deeppick.models.network import Network, load_network
 from deeppick.models.protocols import Vectors
 from deeppick.text.spans import Integers, encodable
 
-FILE = "sentence_reader.safetensors"
+FILE = Path(__file__).with_suffix(".safetensors")
 WHOLE_SHARE = 0.25
 """How much of the whole text's logit is in each sentence's rating."""
 
@@ -27,6 +28,10 @@ Stretch = Sequence[str]
 """A text in pieces: the context, then each sentence."""
 
 _LAST_WEIGHTS = "classifier.out_proj.weight"
+_HEAD = (
+    *("classifier.dense.weight", "classifier.dense.bias"),
+    *(_LAST_WEIGHTS, "classifier.out_proj.bias", "rate"),
+)
 
 
 class Pair(NamedTuple):
@@ -51,10 +56,11 @@ class SentenceReader:
     def __init__(
         self, files: ModelFiles, tokenizer: Tokenizer, device: str, precision: str
     ) -> None:
-        self.name = f"sentence reader on {files.config.name}"
+        self.config, self.name = files.config, f"sentence reader on {files.config.name}"
         self.revision, self.precision = files.revision, precision
         self._files, self._tokenizer, self._device = files, tokenizer, device
-        self._trained = load((package_files(__package__) / FILE).read_bytes())
+        with safe_open(FILE, "np") as trained:
+            self._head = {name: trained.get_tensor(name) for name in _HEAD}
         self._memory: PairMemory[tuple[str, ...], np.ndarray] = PairMemory()
         self._loaded = Lazy(self._load)
 
@@ -62,7 +68,7 @@ class SentenceReader:
     def fits(self) -> bool:
         """The changes mean nothing on other weights than those they were trained on."""
         mark = self._files.tensor((_LAST_WEIGHTS,))
-        return mark is not None and np.array_equal(mark, self._trained[_LAST_WEIGHTS])
+        return mark is not None and np.array_equal(mark, self._head[_LAST_WEIGHTS])
 
     def load(self) -> Network:
         return self._loaded()
@@ -75,7 +81,7 @@ class SentenceReader:
         return self._memory.recall(self.name, question, list(map(tuple, stretches)), self._compute)
 
     def _load(self) -> Network:
-        trained = self._trained
+        trained = load_file(FILE)
         changes = {
             name: trained[name] * trained[f"{name}.step"]
             for name in trained
@@ -84,7 +90,7 @@ class SentenceReader:
         return load_network(self._files, self._device, self.precision, changes=changes)
 
     def _compute(self, question: str, stretches: list[tuple[str, ...]]) -> list[Vectors]:
-        pairs, head = pair_tokens(self._tokenizer, question, stretches), self._trained
+        pairs, head = pair_tokens(self._tokenizer, question, stretches), self._head
         rated = {}
         for i, padded in self.load().run([pair.ids for pair in pairs]):
             pieces, count = pairs[i].pieces, len(stretches[i])

@@ -20,7 +20,7 @@ _TABLE_NAMES = (
 class TokenTable:
     def __init__(self, config: ModelConfig) -> None:
         self._files = locate(config)
-        self.name = f"token vectors of {config.name}"
+        self.config, self.name = config, f"token vectors of {config.name}"
         self.revision, self.precision = self._files.revision, "float16"
         self._tokenizer = self._files.load_tokenizer()
         self._tokenizer.encode_special_tokens = True

@@ -77,6 +77,7 @@ class StockNetwork:
         reduce: Reduce | None = None,
         adapter: str | None = None,
         type_ids: Sequence[Integers] | None = None,
+        leading: int | None = None,
     ) -> Iterator[tuple[int, Vectors]]:
         order = sorted(range(len(sequences)), key=lambda i: -len(sequences[i]))
         lengths = [len(sequences[i]) for i in order]

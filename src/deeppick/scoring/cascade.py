@@ -34,7 +34,8 @@ from deeppick.text.spans import Floats, Integers, Spans, held_within, ragged_ran
 FITTED = Fitted.load(__package__, "cascade_weights.json")
 RERANK_TOKENS = 4600
 ENCODE_TOKENS = 5500
-PARTS = ("bm25", "token_match", "context", "passage_model", "sentence_reader")
+CHEAP_PARTS = ("bm25", "token_match", "context")
+PARTS = (*CHEAP_PARTS, "passage_model", "sentence_reader")
 """What can be switched off. Each combination has its own fitted weights."""
 
 _QUESTION_READ_BY_MODELS = 2000
@@ -46,7 +47,7 @@ _EXAMPLE_SHARE = 0.3
 
 def variant(stage: str, without: Sequence[str]) -> str:
     """The name of a stage's weights. The parts that come after it make no difference to them."""
-    known = PARTS[: 3 if stage in ("first", "second") else None]
+    known = CHEAP_PARTS if stage in ("first", "second") else PARTS
     return " without ".join([stage, *(part for part in known if part in without)])
 
 
@@ -175,7 +176,7 @@ class CascadeIndex(SpanIndex):
             more, cosines = self.signals.encode(scorer.vectors, question, signals, shares, tokens)
             signals |= more
             # Another model's cosines have another range.
-            if scorer.vectors.encoder.name == FITTED.models["passage_model"]:
+            if getattr(scorer.vectors.encoder, "origin", None) == FITTED.models["passage_model"]:
                 cues |= cosine_cues(cosines)
             shares = softmax(weighted(signals, scorer.weights("second")))
         assured = signals.get("cover_alone", np.zeros(len(shares))).copy()

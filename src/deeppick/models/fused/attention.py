@@ -57,10 +57,12 @@ def _aligned(rows: int) -> Vectors:
 
 
 @kernel
-def attend(heads: Vectors, edges: Integers, reach: int, context: Vectors, head: int) -> None:
-    """Fill a head's columns of `context`. A token sees `reach` tokens to each side in its text.
+def attend(
+    heads: Vectors, edges: Integers, reach: int, leading: int, context: Vectors, head: int
+) -> None:
+    """Fill a head's columns of `context`, for at least the `leading` tokens of each text.
 
-    `heads` needs `TILE_ROWS` spare rows.
+    A token sees `reach` tokens to each side in its text. `heads` needs `TILE_ROWS` spare rows.
     """
     _, count, rows, size = heads.shape
     keys, values = (count + head) * rows * size, (2 * count + head) * rows * size
@@ -70,7 +72,7 @@ def attend(heads: Vectors, edges: Integers, reach: int, context: Vectors, head: 
     scale = np.float32(LOG2_E / np.sqrt(size))
     for text in range(len(edges) - 1):
         start, stop = edges[text], edges[text + 1]
-        for first in range(start, stop, WIDTH):
+        for first in range(start, min(stop, start + leading), WIDTH):
             own = min(WIDTH, stop - first)
             for lane in range(own):
                 for i in range(size):

@@ -19,7 +19,7 @@ from deeppick.models.fused.linear import empty_operand, operand_of
 from deeppick.models.fused.rows import Operand, Product, activate, add_and_normalise
 from deeppick.models.network import Reduce
 from deeppick.models.protocols import Vectors
-from deeppick.text.spans import Integers
+from deeppick.text.spans import Integers, ragged_ranges
 
 _SHARED_FROM = 2048
 _ROW_STEP = 16
@@ -37,11 +37,14 @@ class FusedNetwork:
         reduce: Reduce | None = None,
         adapter: str | None = None,
         type_ids: Sequence[Integers] | None = None,
+        leading: int | None = None,
     ) -> Iterator[tuple[int, Vectors]]:
         def outputs(batch: list[int], spread: Callable[..., Any] = map) -> list[Any]:
             types = [type_ids[i] if type_ids else np.zeros_like(sequences[i]) for i in batch]
-            states = self._forward([sequences[i] for i in batch], types, spread)
-            if classify := self._architecture.classify:
+            classify = self._architecture.classify
+            wanted = 1 if classify else leading
+            states = self._forward([sequences[i] for i in batch], types, wanted, spread)
+            if classify:
                 states = [classify(torch.from_numpy(own[0])).numpy() for own in states]
             elif reduce:
                 padded = pad_sequence(list(map(torch.from_numpy, states)), batch_first=True)
@@ -63,14 +66,17 @@ class FusedNetwork:
                 yield from future.result()
 
     def _forward(
-        self, sequences: list[Integers], types: list[Integers], spread: Callable[..., Any]
+        self,
+        sequences: list[Integers],
+        types: list[Integers],
+        leading: int | None,
+        spread: Callable[..., Any],
     ) -> list[Vectors]:
         """Attention goes head by head; all else a block of rows at a time, in the cache."""
         model, precision = self._architecture, self._precision
         edges = np.cumsum([0, *map(len, sequences)])
-        spare = -edges[-1] % _ROW_STEP
         ids, positions, kinds = (
-            np.pad(np.concatenate(parts), (0, spare))
+            _padded(np.concatenate(parts))
             for parts in (sequences, [np.arange(len(own)) for own in sequences], types)
         )
         rows, width = len(ids), len(model.first_norm.weight)
@@ -79,8 +85,7 @@ class FusedNetwork:
             raise ValueError("the embeddings are not as wide as the layers")
         states, context = _zeros(rows, width), _zeros(rows, width)
         heads = _zeros(3, model.heads, rows + TILE_ROWS, width // model.heads)
-        size = -(-rows // -(-rows // linear.BLOCK_ROWS) // _ROW_STEP) * _ROW_STEP
-        blocks = [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
+        blocks = _blocks(rows)
 
         def advance(done: Layer | None, following: Layer | None, block: slice) -> None:
             own = states[block]
@@ -104,13 +109,30 @@ class FusedNetwork:
             list((spread if len(blocks) > 1 else map)(step, items))
 
         longest = max(map(len, sequences))
-        for done, following in zip([None, *model.layers], [*model.layers, None], strict=True):
-            each(partial(advance, done, following), blocks)
-            if following:
-                reach = longest if following.reach is None else following.reach
-                step = partial(attend, heads, edges, reach, context)
-                each(step, range(model.heads))
+        reaches = [longest if layer.reach is None else layer.reach for layer in model.layers]
+        layers = [None, *model.layers]
+        for i, layer in enumerate(model.layers):
+            each(partial(advance, layers[i], layer), blocks)
+            # A token that the later layers cannot carry to a leading one is not worked on further.
+            needed = (leading or longest) + sum(reaches[i + 1 :])
+            each(partial(attend, heads, edges, reaches[i], needed, context), range(model.heads))
+            if needed < longest:
+                lengths = np.minimum(np.diff(edges), needed)
+                kept = _padded(ragged_ranges(edges[:-1], lengths))
+                states, context, positions = states[kept], context[kept], positions[kept]
+                edges, blocks = np.cumsum([0, *lengths]), _blocks(len(kept))
+        each(partial(advance, layers[-1], None), blocks)
         return np.split(states[: edges[-1]], edges[1:-1])
+
+
+def _padded(values: Integers) -> Integers:
+    return np.pad(values, (0, -len(values) % _ROW_STEP))
+
+
+def _blocks(rows: int) -> list[slice]:
+    """As few as will do, of about equal size."""
+    size = -(-rows // -(-rows // linear.BLOCK_ROWS) // _ROW_STEP) * _ROW_STEP
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
 
 
 def _zeros(*shape: int) -> Vectors:
