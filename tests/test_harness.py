@@ -21,6 +21,7 @@ EXPERIMENTS = sorted(path.stem for path in (CONF / "experiment").glob("*.yaml"))
 PUBLISHED = sorted(
     path.parent for path in (Path(__file__).parents[1] / "results").glob("*/manifest.json")
 )
+MANUAL = "".join(path.read_text("utf-8") for path in Path(__file__).parents[1].glob("docs/*.md"))
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
@@ -130,6 +131,9 @@ def test_published_results_open_whole(folder):
     means = result.per_query.query("reported").groupby(["table", "row"])[result.metric].mean()
     stored = result.scores.query("status == 'ok'").set_index(["table", "row"])[result.metric]
     assert stored.to_dict() == pytest.approx(means.to_dict(), abs=1e-5)
+    assert not result.manifest["commit"].endswith("dirty")
+    assert "seconds" not in result.scores
+    assert f"results/{folder.name}/" in MANUAL
 
 
 def test_a_newer_format_is_refused(tmp_path):

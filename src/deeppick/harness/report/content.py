@@ -17,6 +17,10 @@ Cell = dict[Any, Any]
 
 _SIDE_BY_SIDE = 5
 _PASSAGE_METRICS = (EVIDENCE, "precision", "iou")
+_ABOUT_TIMES = (
+    " Times are what a row would cost alone, as measured when its vectors were first encoded; "
+    "other work on the machine inflates them."
+)
 
 
 def overview(run: Run) -> Iterator[Block]:
@@ -100,8 +104,7 @@ def provenance(run: Run) -> Iterator[Block]:
     yield Paragraph(
         f"deeppick {manifest['libraries']['deeppick']}, commit {manifest['commit'] or 'unknown'}, "
         f"{manifest['finished'][:10]}, on {machine['gpu'] or machine['processor']} "
-        f"(cores used: {machine['cores']}). Times are what a row would cost alone, as measured "
-        "when its vectors were first encoded; other work on the machine inflates them."
+        f"(cores used: {machine['cores']}).{_ABOUT_TIMES * ('seconds' in run.scores)}"
     )
     credits = {t["dataset"]: t["credit"] for t in manifest["tables"].values() if t["credit"]}
     if credits:
