@@ -1,9 +1,11 @@
 method: late
 model:
   name: sentence-transformers/all-MiniLM-L6-v2
+  revision: 1110a243fdf4706b3f48f1d95db1a4f5529b4d41
+  precision: int8
+window_overlap: 0.125
 boundary: semantic
 chunk_size: 3
 overlap: 0
 max_tokens: 8192
 windows: true
-window_overlap: 0.125

@@ -1,9 +1,0 @@
-method: none
-model:
-  name: sentence-transformers/all-MiniLM-L6-v2
-boundary: null
-chunk_size: null
-overlap: 0
-max_tokens: 8192
-windows: true
-window_overlap: 0.125

@@ -1,0 +1,4 @@
+method: bm25
+boundary: null
+overlap: 0
+max_tokens: null

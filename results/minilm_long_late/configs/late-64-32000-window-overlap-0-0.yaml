@@ -1,9 +1,0 @@
-method: late
-model:
-  name: sentence-transformers/all-MiniLM-L6-v2
-boundary: tokens
-chunk_size: 64
-overlap: 0
-max_tokens: 32000
-windows: true
-window_overlap: 0.0
